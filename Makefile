@@ -1,0 +1,28 @@
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+.PHONY: test lint generate check-generated bench
+
+# The first run builds the sandbox's control plane, hence the long timeout.
+test:
+	go test -timeout 60m ./...
+
+lint:
+	GOOS=linux go vet ./...
+	GOOS=windows go vet ./...
+	$(GOLANGCI_LINT) run ./...
+	cd tools && $(GOLANGCI_LINT) run ./...
+
+generate:
+	go -C tools build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./addconversion
+	bin/controller-gen object crd paths=./api/... output:crd:dir=deploy/crds
+	bin/addconversion deploy/crds/*.yaml
+
+check-generated: generate
+	go mod tidy
+	go -C tools mod tidy
+	@stale=$$(git status --porcelain -- api deploy go.mod go.sum tools); \
+	test -z "$$stale" || { echo "Stale generated files; commit these:"; echo "$$stale"; exit 1; }
+
+bench:
+	go build -o bin/ ./cmd/refit-manager ./test/bench
+	bin/bench -manager bin/refit-manager $(BENCH_FLAGS)
