@@ -1,0 +1,4 @@
+package v1beta1
+
+// Hub marks this as the version that the others convert through.
+func (*CloneSet) Hub() {}
