@@ -1,0 +1,110 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"refit.dev/refit/api/apps/pub"
+)
+
+const podPageSize = 500
+
+func (o *Options) cacheOptions() cache.Options {
+	options := cache.Options{DefaultTransform: trim, NewInformer: newInformer}
+	if o.WatchNamespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{o.WatchNamespace: {}}
+	}
+	if period, err := time.ParseDuration(o.SyncPeriod); err == nil && period >= 0 {
+		options.SyncPeriod = &period
+	} else if o.SyncPeriod != "" {
+		o.logger().Info("Ignoring --sync-period: give a duration such as 10h, or 0", "value", o.SyncPeriod)
+	}
+	return options
+}
+
+// trim drops what no controller reads, before an object enters the cache.
+func trim(object any) (any, error) {
+	if meta, ok := object.(metav1.Object); ok && meta.GetManagedFields() != nil {
+		meta.SetManagedFields(nil)
+	}
+	switch object := object.(type) {
+	case *corev1.Node:
+		object.Spec, object.Status = corev1.NodeSpec{}, corev1.NodeStatus{}
+	case *corev1.Pod:
+		trimPod(object)
+	}
+	return object, nil
+}
+
+// trimPod leaves of someone else's pod what is needed to adopt it or count it.
+// Only the pod's own content may decide, as nothing is trimmed again later.
+func trimPod(pod *corev1.Pod) {
+	if bearsMark(pod) {
+		return
+	}
+	*pod = corev1.Pod{
+		TypeMeta: pod.TypeMeta,
+		ObjectMeta: metav1.ObjectMeta{
+			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences, DeletionTimestamp: pod.DeletionTimestamp,
+		},
+		Spec:   corev1.PodSpec{NodeName: pod.Spec.NodeName},
+		Status: corev1.PodStatus{Phase: pod.Status.Phase},
+	}
+}
+
+func bearsMark(pod *corev1.Pod) bool {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && strings.HasPrefix(owner.APIVersion, pub.Group+"/") {
+		return true
+	}
+	return slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return gate.ConditionType == pub.KruisePodReady || gate.ConditionType == pub.InPlaceUpdateReady
+	})
+}
+
+func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	if _, ok := kind.(*corev1.Pod); ok {
+		whole := toolscache.ToListerWatcherWithContext(source)
+		source = &toolscache.ListWatch{
+			WatchFuncWithContext: whole.WatchWithContext,
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return listTrimmedPods(ctx, whole, options)
+			},
+		}
+	}
+	return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+}
+
+// listTrimmedPods bounds the peak at start-up where the API server cannot
+// stream a list: an informer would hold every pod whole before trimming any.
+func listTrimmedPods(ctx context.Context, source toolscache.ListerWithContext, options metav1.ListOptions) (*corev1.PodList, error) {
+	// A list at resource version 0 ignores the limit.
+	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", podPageSize
+	all := &corev1.PodList{}
+	for {
+		result, err := source.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		page, ok := result.(*corev1.PodList)
+		if !ok {
+			return nil, fmt.Errorf("listing pods returned a %T", result)
+		}
+		for i := range page.Items {
+			trimPod(&page.Items[i])
+		}
+		all.Items, all.ResourceVersion = append(all.Items, page.Items...), page.ResourceVersion
+		if options.Continue = page.Continue; options.Continue == "" {
+			return all, nil
+		}
+	}
+}
