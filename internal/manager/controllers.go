@@ -1,9 +1,27 @@
 package manager
 
-import "refit.dev/refit/internal/pod/readiness"
+import (
+	"k8s.io/utils/clock"
+
+	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/pod/readiness"
+	"refit.dev/refit/internal/workload/cloneset"
+)
 
 func (w *wiring) controllers() []controller {
 	return []controller{
 		{name: "pod-readiness", add: func() error { return readiness.Add(w.manager) }},
+		{name: "cloneset", needs: v1beta1.GroupVersion.WithResource("clonesets"), add: func() error {
+			return cloneset.Add(w.manager, cloneset.Options{
+				Gates:                  w.Gates,
+				Workers:                w.CloneSetWorkers,
+				ExcludePreparingDelete: w.CloneSetExcludePreparingDelete,
+				ExpectationTimeout:     w.ExpectationTimeout,
+				RateLimiter:            w.Retry.limiter(),
+				Recorder:               w.recorder("cloneset-controller"),
+				Clock:                  clock.RealClock{},
+				Metrics:                w.metrics,
+			})
+		}},
 	}
 }

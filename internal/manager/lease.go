@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes"
@@ -51,4 +52,14 @@ func release(ctx context.Context, lease resourcelock.Interface) error {
 			LeaderTransitions: held.LeaderTransitions, LeaseDurationSeconds: 1, AcquireTime: now, RenewTime: now,
 		})
 	})
+}
+
+// calmShutdown drops the error that controller-runtime logs whenever an election
+// is stopped on purpose. A real loss of the Lease is returned, not logged.
+type calmShutdown struct{ logr.LogSink }
+
+func (s calmShutdown) Error(err error, message string, keysAndValues ...any) {
+	if err == nil || err.Error() != "leader election lost" {
+		s.LogSink.Error(err, message, keysAndValues...)
+	}
 }

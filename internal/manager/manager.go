@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -70,15 +71,25 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err := w.build(cluster); err != nil {
 		return err
 	}
-	if err := w.manager.Start(ctx); err != nil {
+	// Admission is outside the manager, so that the Lease is free while it drains.
+	group, ctx := errgroup.WithContext(ctx)
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error { return w.webhooks.Start(serving) })
+	group.Go(func() error {
+		defer stopServing()
+		return w.control(ctx)
+	})
+	return group.Wait()
+}
+
+// control returns when the controllers have stopped.
+func (w *wiring) control(ctx context.Context) error {
+	if err := w.manager.Start(ctx); err != nil || w.lease == nil {
 		return err
 	}
-	if w.lease != nil {
-		if err := release(context.WithoutCancel(ctx), w.lease); err != nil {
-			log.Error(err, "Could not release the Lease; a standby takes over when it expires")
-		}
+	if err := release(context.WithoutCancel(ctx), w.lease); err != nil {
+		w.logger().Error(err, "Could not release the Lease; a standby takes over when it expires")
 	}
-	log.Info("Stopped")
 	return nil
 }
 
@@ -127,13 +138,12 @@ func (w *wiring) build(cluster *rest.Config) error {
 
 func (w *wiring) managerOptions() manager.Options {
 	options := manager.Options{
-		Scheme:        w.scheme,
-		Logger:        w.logger(),
-		BaseContext:   func() context.Context { return logr.NewContext(context.Background(), w.logger()) },
-		Cache:         w.cacheOptions(),
-		Client:        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		WebhookServer: w.webhooks,
-		Metrics:       metricsserver.Options{BindAddress: "0"},
+		Scheme:      w.scheme,
+		Logger:      w.logger().WithSink(calmShutdown{w.logger().GetSink()}),
+		BaseContext: func() context.Context { return logr.NewContext(context.Background(), w.logger()) },
+		Cache:       w.cacheOptions(),
+		Client:      client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
+		Metrics:     metricsserver.Options{BindAddress: "0"},
 
 		LeaderElection:                      w.LeaderElection.Enabled,
 		LeaderElectionID:                    w.LeaderElection.ID,
@@ -143,6 +153,7 @@ func (w *wiring) managerOptions() manager.Options {
 		RetryPeriod:                         &w.LeaderElection.RetryPeriod,
 
 		Controller: config.Controller{
+			Logger:           w.logger(),
 			CacheSyncTimeout: w.CacheSyncTimeout,
 			EnableWarmup:     new(true),
 			UsePriorityQueue: new(true),

@@ -1,7 +1,9 @@
 package manager
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/conversion"
@@ -10,10 +12,13 @@ import (
 	"refit.dev/refit/internal/workload/cloneset/admit"
 )
 
+// longestAdmission is the most that an API server waits for a webhook.
+const longestAdmission = 30 * time.Second
+
 // addWebhooks registers every path, whatever the gates say. No handler may read
 // a cache here: they answer before any is filled.
 func (w *wiring) addWebhooks() error {
-	server := w.manager.GetWebhookServer()
+	server := w.webhooks
 	server.Register("/healthz", http.HandlerFunc(alive))
 	server.Register("/convert", conversion.NewWebhookHandler(w.scheme, w.manager.GetConverterRegistry()))
 	server.Register("/", unserved.Handler(w.Gates))
@@ -31,6 +36,16 @@ func (w *wiring) addWebhooks() error {
 // admit also serves the path with a version in it, which released charts use.
 func (w *wiring) admit(verb, kind string, handler admission.Handler) {
 	for _, version := range []string{"", "v1alpha1-"} {
-		w.webhooks.Register("/"+verb+"-apps-kruise-io-"+version+kind, &admission.Webhook{Handler: handler})
+		w.webhooks.Register("/"+verb+"-apps-kruise-io-"+version+kind, &admission.Webhook{Handler: finishing(handler)})
+	}
+}
+
+// finishing lets a request outlast the start of a shutdown. Cancelled, its dry
+// run would fail and an unchecked template would be admitted.
+func finishing(handler admission.Handler) admission.HandlerFunc {
+	return func(ctx context.Context, request admission.Request) admission.Response {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestAdmission)
+		defer cancel()
+		return handler.Handle(ctx, request)
 	}
 }
