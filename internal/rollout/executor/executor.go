@@ -1,0 +1,217 @@
+// Package executor carries out a workload's plan: in parallel, in rounds of
+// bounded size, and with every write conditional on what the plan saw.
+package executor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/rollout"
+	"refit.dev/refit/internal/roster"
+)
+
+const (
+	// parallelism bounds the requests in flight for one workload.
+	parallelism = 32
+	// A round ends after this many steps, so that new pods get their gates while
+	// others are still being created, and other workloads get their turn.
+	maxStageSteps  = 256
+	maxUpkeepSteps = 512
+	// stepTimeout outlasts the 30 s that a webhook may take.
+	stepTimeout = 45 * time.Second
+)
+
+// Executor serves all workloads of one kind.
+type Executor struct {
+	Client client.Client
+	Live   client.Reader
+	Pods   *roster.Roster[*corev1.Pod]
+	Claims *roster.Roster[*corev1.PersistentVolumeClaim]
+	Clock  clock.PassiveClock
+}
+
+// Workload is the part of the work that differs by kind.
+type Workload interface {
+	// Build makes the objects of a CreatePod step. It is called concurrently.
+	Build(step *rollout.Step) (Birth, error)
+	// PodName names the pod of a slot.
+	PodName(id string) string
+	// Unchanged asks the API server whether the workload still is what was
+	// planned for, and is not being deleted.
+	Unchanged(ctx context.Context) (bool, error)
+}
+
+// Birth is a new pod and the claims that it lacks, each typed or unstructured.
+type Birth struct {
+	ID     string
+	Claims []client.Object
+	Pod    client.Object
+}
+
+// Outcome is what became of a step.
+type Outcome struct {
+	*rollout.Step
+	// SlotID is the step's ID, or the one that a creation was given.
+	SlotID string
+	// Err names the object and the cause, and never holds the object's content.
+	Err error
+	// Repeated says that this very error has been reported before.
+	Repeated bool
+
+	verdict verdict
+	// failedEdit is the index of the edit that Err belongs to.
+	failedEdit int
+	// rehearsed says that Err came from a dry run, so nothing was written.
+	rehearsed bool
+}
+
+// Result is what became of a plan.
+type Result struct {
+	// Outcomes holds the steps that succeeded or failed, and those whose last
+	// failure stands because their retry is not yet due.
+	Outcomes []Outcome
+	// Changed says that the plan is out of date, and the next is due at once.
+	Changed bool
+	// Partial says that some steps were not reached, so their failures may stand.
+	Partial bool
+	// Doubt says that the rosters may have missed something.
+	Doubt bool
+	// RetryAt is when a failed step may be tried again, if any failed.
+	RetryAt time.Time
+}
+
+type round struct {
+	*Executor
+	workload Workload
+	retries  *Retries
+	result   Result
+	// touched are the pods that this round has written to, or found outdated.
+	touched sets.Set[types.UID]
+}
+
+// Run carries out the first stage that changes something, and then the upkeep.
+func (e *Executor) Run(ctx context.Context, workload Workload, plan *rollout.Plan, retries *Retries) (Result, error) {
+	retries.keepOnly(plan)
+	r := &round{Executor: e, workload: workload, retries: retries, touched: sets.New[types.UID]()}
+	if NeedsFreshEvidence(plan) {
+		if unchanged, err := workload.Unchanged(ctx); err != nil || !unchanged {
+			return Result{Changed: true, Partial: true}, err
+		}
+	}
+	for i, stage := range plan.Stages {
+		if ended := r.run(ctx, stage, maxStageSteps); ended {
+			r.result.Partial = i < len(plan.Stages)-1
+			break
+		}
+	}
+	r.run(ctx, slices.DeleteFunc(slices.Clone(plan.Upkeep), func(step rollout.Step) bool {
+		return step.Claim == nil && r.touched.Has(step.Pod.UID)
+	}), maxUpkeepSteps)
+	return r.result, nil
+}
+
+// NeedsFreshEvidence reports whether a plan spends a budget or gives up a
+// volume. All else is guarded by the version of the one pod it writes to.
+func NeedsFreshEvidence(plan *rollout.Plan) bool {
+	return len(plan.Stages) > 0 || slices.ContainsFunc(plan.Upkeep, func(step rollout.Step) bool { return step.Claim != nil })
+}
+
+// run reports whether the steps changed something or showed the plan to be
+// outdated. If not, the server refused them all.
+func (r *round) run(ctx context.Context, steps []rollout.Step, limit int) (ended bool) {
+	var creations, others []*rollout.Step
+	for i := range steps {
+		step := &steps[i]
+		if earlier := r.retries.pending(step, r.Clock.Now()); earlier != nil {
+			r.postpone(step, earlier)
+			ended = ended || earlier.verdict == outdated
+			continue
+		}
+		if len(creations)+len(others) == limit {
+			break
+		}
+		if step.Action == rollout.CreatePod {
+			creations = append(creations, step)
+		} else {
+			others = append(others, step)
+		}
+	}
+	outcomes := r.parallel(ctx, others)
+	// Waves of 1, 2, 4, ... keep a quota from refusing hundreds of pods alike.
+	for size := 1; len(creations) > 0; size *= 2 {
+		wave := r.parallel(ctx, creations[:min(size, len(creations))])
+		outcomes, creations = append(outcomes, wave...), creations[len(wave):]
+		if slices.ContainsFunc(wave, func(o Outcome) bool { return o.Err != nil }) {
+			break
+		}
+	}
+	for _, outcome := range outcomes {
+		ended = ended || outcome.verdict != refused
+		if outcome.verdict == done {
+			r.settle(outcome)
+		}
+	}
+	// Failures come last, or a creation that succeeded beside one would erase it.
+	for _, outcome := range outcomes {
+		if outcome.verdict != done {
+			r.settle(outcome)
+		}
+	}
+	return ended
+}
+
+func (r *round) parallel(ctx context.Context, steps []*rollout.Step) []Outcome {
+	outcomes := make([]Outcome, len(steps))
+	var group errgroup.Group
+	group.SetLimit(parallelism)
+	for i, step := range steps {
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+			defer cancel()
+			outcome := &outcomes[i]
+			*outcome = Outcome{Step: step, SlotID: step.ID}
+			outcome.Err = r.perform(ctx, outcome)
+			outcome.verdict = judge(step, outcome.Err)
+			return nil
+		})
+	}
+	_ = group.Wait() // errors are in the outcomes
+	return outcomes
+}
+
+// postpone leaves a step for its retry.
+func (r *round) postpone(step *rollout.Step, earlier *failure) {
+	r.result.RetryAt = rollout.Earlier(r.result.RetryAt, earlier.retryAt)
+	alreadyListed := step.Action == rollout.CreatePod &&
+		slices.ContainsFunc(r.result.Outcomes, func(o Outcome) bool { return o.Action == rollout.CreatePod && o.Err != nil })
+	if earlier.reported != nil && !alreadyListed {
+		r.result.Outcomes = append(r.result.Outcomes, Outcome{Step: step, SlotID: step.ID, Err: earlier.reported, Repeated: true})
+	}
+}
+
+func (r *round) settle(outcome Outcome) {
+	now := r.Clock.Now()
+	if outcome.Pod != nil && outcome.Claim == nil && (outcome.verdict != refused || outcome.failedEdit > 0 && !outcome.rehearsed) {
+		r.touched.Insert(outcome.Pod.UID)
+	}
+	if outcome.verdict == done {
+		r.retries.succeeded(outcome.Step)
+		r.result.Outcomes, r.result.Changed = append(r.result.Outcomes, outcome), true
+		return
+	}
+	r.result.Doubt = r.result.Doubt || outcome.verdict == unknown || outcome.verdict == outdated && outcome.Action == rollout.CreatePod
+	f := r.retries.failed(&outcome, now)
+	r.result.RetryAt = rollout.Earlier(r.result.RetryAt, f.retryAt)
+	if f.reported != nil {
+		outcome.Err = f.reported
+		r.result.Outcomes = append(r.result.Outcomes, outcome)
+	}
+}

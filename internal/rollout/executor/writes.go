@@ -1,0 +1,184 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/internal/rollout"
+	"refit.dev/refit/internal/roster"
+)
+
+func (r *round) perform(ctx context.Context, outcome *Outcome) (err error) {
+	// The step runs in a goroutine of its own, where a panic would end the manager.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s %s: internal error: %v", outcome.Action, outcome.SlotID, cause)
+		}
+	}()
+	switch step := outcome.Step; step.Action {
+	case rollout.CreatePod:
+		return r.create(ctx, outcome)
+	case rollout.EditPod, rollout.UpdateInPlace:
+		return describe("updating pod", step.Pod.Name, r.edit(ctx, outcome))
+	case rollout.DeletePod:
+		return describe("deleting pod", step.Pod.Name, remove(ctx, r.Executor, r.Pods, step.Pod))
+	case rollout.HandOverClaim:
+		return describe("handing over claim", step.Claim.Name, r.handOver(ctx, step))
+	case rollout.DeleteClaim:
+		return describe("deleting claim", step.Claim.Name, r.deleteClaim(ctx, step))
+	default:
+		return fmt.Errorf("action %q cannot be carried out", step.Action)
+	}
+}
+
+func (r *round) create(ctx context.Context, outcome *Outcome) error {
+	birth, err := r.workload.Build(outcome.Step)
+	if err != nil {
+		return fmt.Errorf("building a pod: %w", err)
+	}
+	outcome.SlotID = birth.ID
+	for _, claim := range birth.Claims {
+		if err := add(ctx, r.Executor, r.Claims, claim, &corev1.PersistentVolumeClaim{}); err != nil {
+			return describe("creating claim", claim.GetName(), err)
+		}
+	}
+	return describe("creating pod", birth.Pod.GetName(), add(ctx, r.Executor, r.Pods, birth.Pod, &corev1.Pod{}))
+}
+
+// add creates an object, using blank to hold an unstructured one for the roster.
+func add[T client.Object](ctx context.Context, e *Executor, known *roster.Roster[T], object client.Object, blank T) error {
+	if err := e.Client.Create(ctx, object); err != nil {
+		return err
+	}
+	if tree, ok := object.(*unstructured.Unstructured); ok {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(tree.Object, blank); err != nil {
+			return err
+		}
+		object = blank
+	}
+	if created, ok := object.(T); ok {
+		known.Created(created, e.Clock.Now())
+	}
+	return nil
+}
+
+func remove[T client.Object](ctx context.Context, e *Executor, known *roster.Roster[T], object T) error {
+	err := e.Client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
+	if err == nil {
+		known.Deleted(object, e.Clock.Now())
+	}
+	return noteOutdated(e, known, object, err)
+}
+
+func noteOutdated[T client.Object](e *Executor, known *roster.Roster[T], object T, err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		known.Outdated(object, e.Clock.Now())
+	}
+	return err
+}
+
+func (r *round) edit(ctx context.Context, outcome *Outcome) error {
+	pod := outcome.Pod
+	// If the server refused the new image last time, ask first. Otherwise each
+	// retry would take the pod out of service for nothing.
+	if last := r.retries.last(outcome.Step); last != nil && last.verdict != outdated && last.failedEdit > 0 && last.failedEdit < len(outcome.Edits) {
+		outcome.failedEdit = last.failedEdit
+		if _, err := r.patch(ctx, client.NewDryRunClient(r.Client), pod, outcome.Edits[last.failedEdit]); err != nil {
+			outcome.rehearsed = true
+			return err
+		}
+	}
+	for i, edit := range outcome.Edits {
+		outcome.failedEdit = i
+		next, err := r.patch(ctx, r.Client, pod, edit)
+		if err != nil {
+			return err
+		}
+		if next != pod {
+			r.Pods.Changed(next, r.Clock.Now())
+		}
+		pod = next
+	}
+	return nil
+}
+
+// patch returns the pod itself if the edit changes nothing.
+func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod, edit podedit.Edit) (*corev1.Pod, error) {
+	patch, err := edit.Patch(pod, r.Clock.Now())
+	if err != nil || patch == nil {
+		return pod, err
+	}
+	body := client.RawPatch(types.StrategicMergePatchType, patch.Body)
+	next := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+	if patch.Subresource != "" {
+		err = writer.SubResource(patch.Subresource).Patch(ctx, next, body)
+	}
+	// Servers before 1.32 have no resize subresource, and take resources with the pod.
+	if patch.Subresource == "" || patch.Subresource == podedit.Resize && apierrors.IsNotFound(err) {
+		err = writer.Patch(ctx, next, body)
+	}
+	return next, noteOutdated(r.Executor, r.Pods, pod, err)
+}
+
+func (r *round) handOver(ctx context.Context, step *rollout.Step) error {
+	claim := step.Claim.DeepCopy()
+	for i, owner := range claim.OwnerReferences {
+		if owner.Controller != nil && *owner.Controller {
+			claim.OwnerReferences[i] = *metav1.NewControllerRef(step.Pod, corev1.SchemeGroupVersion.WithKind("Pod"))
+		}
+	}
+	err := r.Client.Patch(ctx, claim, client.MergeFromWithOptions(step.Claim, client.MergeFromWithOptimisticLock{}))
+	if err == nil {
+		r.Claims.Changed(claim, r.Clock.Now())
+	}
+	return noteOutdated(r.Executor, r.Claims, step.Claim, err)
+}
+
+// deleteClaim believes only the API server that the claim's pod is gone, or is
+// going because the workload deleted it.
+func (r *round) deleteClaim(ctx context.Context, step *rollout.Step) error {
+	var pod corev1.Pod
+	switch err := r.Live.Get(ctx, client.ObjectKey{Namespace: step.Claim.Namespace, Name: r.workload.PodName(step.ID)}, &pod); {
+	case apierrors.IsNotFound(err), err == nil && pod.DeletionTimestamp != nil && step.Reason == rollout.PodDeleted:
+		return remove(ctx, r.Executor, r.Claims, step.Claim)
+	case err == nil:
+		return errPodExists
+	default:
+		return err
+	}
+}
+
+const maxErrorLength = 1000
+
+// writeError is a failed write in words that are fit for events and status.
+type writeError struct {
+	text  string
+	cause error
+}
+
+func (e *writeError) Error() string { return e.text }
+func (e *writeError) Unwrap() error { return e.cause }
+
+// describe keeps the first line of an error: the server follows some refusals
+// with a diff of the pod, env values included.
+func describe(doing, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) {
+		text, _, _ = strings.Cut(status.Error(), "\n")
+	}
+	return &writeError{fmt.Sprintf("%s %s: %.*s", doing, name, maxErrorLength, text), err}
+}

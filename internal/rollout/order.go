@@ -1,0 +1,113 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"refit.dev/refit/api/apps/pub"
+)
+
+// FalseFirst orders by a flag.
+func FalseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// LeastStarted orders unscheduled pods first, then Pending, Unknown, Running.
+func LeastStarted(a, b *Slot) int {
+	phase := func(s *Slot) int {
+		return max(slices.Index([]corev1.PodPhase{corev1.PodPending, corev1.PodUnknown, corev1.PodRunning}, s.Pod.Status.Phase), 0)
+	}
+	return cmp.Or(FalseFirst(a.Pod.Spec.NodeName != "", b.Pod.Spec.NodeName != ""), cmp.Compare(phase(a), phase(b)))
+}
+
+// UnreadyFirst orders by the Ready condition.
+func UnreadyFirst(a, b *Slot) int { return FalseFirst(!a.readySince.IsZero(), !b.readySince.IsZero()) }
+
+// LeastProven orders first the pod that turned ready last, then the one with
+// more restarts, then the newer. Names settle ties, so that plans are stable.
+func LeastProven(a, b *Slot) int {
+	if order := b.readySince.Compare(a.readySince); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(b.restarts, a.restarts),
+		b.Pod.CreationTimestamp.Compare(a.Pod.CreationTimestamp.Time), strings.Compare(a.Pod.Name, b.Pod.Name))
+}
+
+// SortCheapestFirst puts first the pods whose disruption loses least.
+func SortCheapestFirst(slots []*Slot) {
+	slices.SortFunc(slots, func(a, b *Slot) int {
+		if order := cmp.Or(LeastStarted(a, b), UnreadyFirst(a, b)); order != 0 {
+			return order
+		}
+		return LeastProven(a, b)
+	})
+}
+
+// SortByPriority is stable, so pods of equal priority keep their order.
+func SortByPriority(slots []*Slot, strategy *pub.UpdatePriorityStrategy) {
+	if strategy == nil {
+		return
+	}
+	priorityOf := weightPriority(strategy.WeightPriority)
+	if len(strategy.WeightPriority) == 0 {
+		priorityOf = orderPriority(strategy.OrderPriority)
+	}
+	priorities := make(map[*Slot]priority, len(slots))
+	for _, slot := range slots {
+		priorities[slot] = priorityOf(slot.Pod.Labels)
+	}
+	slices.SortStableFunc(slots, func(a, b *Slot) int {
+		first, second := priorities[a], priorities[b]
+		return cmp.Or(cmp.Compare(first.class, second.class), cmp.Compare(second.score, first.score))
+	})
+}
+
+// priority goes by lowest class, then highest score.
+type priority struct {
+	class int
+	score int64
+}
+
+func weightPriority(terms []pub.UpdatePriorityWeightTerm) func(labels.Set) priority {
+	selectors := make([]labels.Selector, len(terms))
+	for i := range terms {
+		var err error
+		if selectors[i], err = metav1.LabelSelectorAsSelector(&terms[i].MatchSelector); err != nil {
+			selectors[i] = labels.Nothing()
+		}
+	}
+	return func(pod labels.Set) (p priority) {
+		for i, selector := range selectors {
+			if selector.Matches(pod) {
+				p.score += int64(terms[i].Weight)
+			}
+		}
+		return p
+	}
+}
+
+func orderPriority(terms []pub.UpdatePriorityOrderTerm) func(labels.Set) priority {
+	return func(pod labels.Set) priority {
+		for i, term := range terms {
+			if value, ok := pod[term.OrderedKey]; ok {
+				// No digits give 0, and too many the largest number.
+				number, _ := strconv.ParseInt(value[len(strings.TrimRight(value, "0123456789")):], 10, 64)
+				return priority{class: i, score: number}
+			}
+		}
+		return priority{class: -1}
+	}
+}

@@ -1,0 +1,166 @@
+package rollout
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/internal/revision"
+)
+
+// Method says whether an updated pod is kept.
+type Method int
+
+// The methods.
+const (
+	Recreate Method = iota
+	InPlaceIfPossible
+	InPlaceOnly
+)
+
+// Policy is how one workload treats a pod, once its planner has chosen the pod
+// and found the budget for it. It serves one plan.
+type Policy struct {
+	Hooks        pub.Lifecycle
+	Method       Method
+	GraceSeconds int32
+	Rules        inplace.Rules
+	History      *revision.History
+	// Labels gives the labels that tie a pod to a revision.
+	Labels func(*revision.Revision) map[string]string
+	// Veto, if set, gives a kind's own cause to rule out an update in place.
+	Veto func(from, to *revision.Revision) string
+
+	changes map[[2]string]*inplace.Change
+}
+
+// Update decides how a slot gets to the target revision. It returns a wait if
+// the pod is held, or if neither way is open.
+func (p *Policy) Update(slot *Slot, target *revision.Revision) Step {
+	var step Step
+	switch obstacle := p.Obstacle(slot, target); {
+	case obstacle == "":
+		step = p.updateInPlace(slot, target)
+	case p.Method == InPlaceOnly:
+		step = slot.Wait(CannotUpdateInPlace, obstacle)
+	default:
+		step = p.recreate(slot, target)
+		step.Detail = obstacle
+	}
+	step.Revision = target
+	return step
+}
+
+// Obstacle says why the slot cannot reach the target in place, if it cannot.
+func (p *Policy) Obstacle(slot *Slot, target *revision.Revision) string {
+	if p.Method == Recreate {
+		return "the policy is ReCreate"
+	}
+	return p.change(slot, target).Obstacle(slot.Pod)
+}
+
+func (p *Policy) change(slot *Slot, target *revision.Revision) *inplace.Change {
+	pair := [2]string{slot.Hash, target.Name}
+	if change := p.changes[pair]; change != nil {
+		return change
+	}
+	var change *inplace.Change
+	if from := p.History.Find(slot.Hash); from == nil {
+		change = inplace.Impossible("the pod's revision is gone")
+	} else if p.Veto != nil && p.Veto(from, target) != "" {
+		change = inplace.Impossible(p.Veto(from, target))
+	} else {
+		change = inplace.Compare(from.Template, target.Template, p.Rules)
+	}
+	if p.changes == nil {
+		p.changes = map[[2]string]*inplace.Change{}
+	}
+	p.changes[pair] = change
+	return change
+}
+
+func (p *Policy) updateInPlace(slot *Slot, target *revision.Revision) Step {
+	hook := p.Hooks.InPlaceUpdate
+	switch held, _ := hookMarks(hook, slot.Pod); {
+	case slot.State == pub.StateUpdating: // the hook has had its turn, and the pod is still out of service
+	case slot.State == pub.StatePreparingUpdate && held != "":
+		return slot.Wait(HeldByInPlaceUpdateHook, "remove "+held)
+	case held != "", slot.State == pub.StateUpdated && hasMarks(hook):
+		return slot.Edit(Outdated, func(pod *corev1.Pod, now time.Time) {
+			if slot.State == pub.StateUpdated {
+				restoreMarks(hook, pod)
+			}
+			enterHook(pod, pub.StatePreparingUpdate, hook, updateHolder, now)
+		})
+	}
+	change := p.change(slot, target)
+	step := slot.step(UpdateInPlace, Outdated, change.Summary())
+	step.Edits = []podedit.Edit{change.Withdraw, func(pod *corev1.Pod, now time.Time) {
+		change.Begin(pod, target.Name, p.GraceSeconds, now)
+		pod.Labels = labels.Merge(pod.Labels, p.Labels(target))
+		SetState(pod, pub.StateUpdating, now)
+	}, inplace.Resize}
+	return step
+}
+
+// recreate labels a pod that its hook makes wait, so that it is not taken for
+// one that is needed again.
+func (p *Policy) recreate(slot *Slot, target *revision.Revision) Step {
+	step := p.Delete(slot, Recreating)
+	if step.Action == EditPod {
+		hold := step.Edits[0]
+		step.Edits[0] = func(pod *corev1.Pod, now time.Time) {
+			hold(pod, now)
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, pub.SpecifiedDeleteLabel, "true")
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, pub.RecreateAnnotation, target.Name)
+		}
+	}
+	return step
+}
+
+// Delete removes a slot's pod, by way of the preDelete hook.
+func (p *Policy) Delete(slot *Slot, reason Reason) Step {
+	switch held, _ := hookMarks(p.Hooks.PreDelete, slot.Pod); {
+	case held == "":
+		return slot.step(DeletePod, reason, "")
+	case slot.State == pub.StatePreparingDelete:
+		return slot.Wait(HeldByPreDeleteHook, "remove "+held)
+	default:
+		return slot.Edit(reason, func(pod *corev1.Pod, now time.Time) {
+			enterHook(pod, pub.StatePreparingDelete, p.Hooks.PreDelete, deleteHolder, now)
+		})
+	}
+}
+
+// MayRevive reports whether pods in PreparingDelete can return to service. One
+// that a hook has drained cannot.
+func (p *Policy) MayRevive() bool {
+	return !marksNotReady(p.Hooks.PreDelete) && !marksNotReady(p.Hooks.InPlaceUpdate)
+}
+
+// Revive takes a pod back from PreparingDelete.
+func (p *Policy) Revive(slot *Slot) Step {
+	return slot.Edit(NeededAgain, func(pod *corev1.Pod, now time.Time) {
+		podedit.Release(pod, deleteHolder, now)
+		SetState(pod, pub.StatePreparingNormal, now)
+	})
+}
+
+// CancelRecreation withdraws a rollout's own request to delete a pod, once the
+// template has gone back to the pod's revision.
+func (p *Policy) CancelRecreation(slot *Slot) (Step, bool) {
+	target, ours := slot.Pod.Annotations[pub.RecreateAnnotation]
+	// A pod on its way back to the current revision is at the update revision too.
+	if !ours || slot.Hash != p.History.Update.Hash() || target == p.History.Current.Name {
+		return Step{}, false
+	}
+	return slot.Edit(NeededAgain, func(pod *corev1.Pod, _ time.Time) {
+		delete(pod.Labels, pub.SpecifiedDeleteLabel)
+		delete(pod.Annotations, pub.RecreateAnnotation)
+	}), true
+}
