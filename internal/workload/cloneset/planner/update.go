@@ -86,16 +86,18 @@ func (f *Fleet) walk(chosen []*rollout.Slot, target *revision.Revision) []rollou
 	}
 	steps := make([]rollout.Step, 0, len(chosen))
 	for i, slot := range chosen {
-		if f.policy.Method == rollout.InPlaceOnly && !slot.Marked && f.policy.Obstacle(slot, target) != "" {
+		if slot.Marked { // scaling replaces it, and spends the budget then
+			continue
+		}
+		if f.policy.Method == rollout.InPlaceOnly && f.policy.Obstacle(slot, target) != "" {
 			steps = append(steps, f.policy.Update(slot, target))
 			continue
 		}
 		if unproven <= 0 || !budget.Take(slot) {
 			return waitAll(steps, chosen[i:], rollout.MaxUnavailableReached)
 		}
-		if unproven--; !slot.Marked {
-			steps = append(steps, f.policy.Update(slot, target))
-		}
+		unproven--
+		steps = append(steps, f.policy.Update(slot, target))
 	}
 	return steps
 }
