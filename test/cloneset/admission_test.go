@@ -1,0 +1,172 @@
+package cloneset
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/api/apps/pub"
+)
+
+// refusedAt returns the fields that an error of status 422 names.
+func (s *scene) refusedAt(err error) (fields []string) {
+	s.Helper()
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || refusal.ErrStatus.Code != 422 {
+		s.Fatalf("want status 422, got %v", err)
+	}
+	for _, cause := range refusal.ErrStatus.Details.Causes {
+		fields = append(fields, cause.Field)
+	}
+	slices.Sort(fields)
+	return fields
+}
+
+func TestEveryFaultIsNamedAtOnce(t *testing.T) {
+	s := parallel(t)
+	const manifest = `spec: {
+		selector: {matchLabels: {app: db}}, progressDeadlineSeconds: -1,
+		scaleStrategy: {podsToDelete: [nobody]},
+		updateStrategy: {type: Sideways, partition: -1, maxSurge: some, scatterStrategy: [{key: "", value: a}]},
+		volumeClaimTemplates: [{metadata: {name: data}}, {metadata: {name: Not_A_Name}}],
+		template: {metadata: {annotations: {"a b": c}}, spec: {
+			restartPolicy: Sometimes, activeDeadlineSeconds: 5, volumes: [{name: data}],
+			containers: [{name: app, ports: [{containerPort: 70000}]}]}}}`
+	want := []string{
+		"spec.progressDeadlineSeconds",
+		"spec.scaleStrategy.podsToDelete[0]",
+		"spec.template.metadata.annotations",
+		"spec.template.metadata.labels",
+		"spec.template.spec.activeDeadlineSeconds",
+		"spec.template.spec.containers[0].image",
+		"spec.template.spec.containers[0].ports[0].containerPort",
+		"spec.template.spec.restartPolicy",
+		"spec.template.spec.volumes[0].name",
+		"spec.updateStrategy.maxSurge",
+		"spec.updateStrategy.partition",
+		"spec.updateStrategy.scatterStrategy[0].key",
+		"spec.updateStrategy.type",
+		"spec.volumeClaimTemplates[1].metadata.name",
+	}
+	equal(s, "fields", want, s.refusedAt(api.Create(s.Context(), s.manifest(manifest))))
+	output, _ := s.tryApply(manifest)
+	s.contains(output, want...)
+}
+
+func TestATemplateOfTheWrongShapeIsNamedByPath(t *testing.T) {
+	s := parallel(t)
+	err := api.Create(s.Context(), s.manifest(`spec: {volumeClaimTemplates: {},
+		template: {spec: {containers: [{name: app, image: a, env: [{name: PIN, value: 4711}]}]}}}`))
+	equal(s, "fields", []string{"spec.template.spec.containers[0].env[0].value", "spec.volumeClaimTemplates"}, s.refusedAt(err))
+}
+
+func TestHarmfulSettingsAreAdmittedWithWarnings(t *testing.T) {
+	s := parallel(t)
+	s.contains(s.apply(inBeta+`spec: {
+		replicas: 0, revisionHistoryLimit: -1, progressDeadlineSeconds: 0,
+		scaleStrategy: {maxUnavailable: 0, podsToDelete: [nobody]},
+		updateStrategy: {rollingUpdate: {maxUnavailable: 12.5%}},
+		template: {spec: {containers: [{name: app, image: a, comand: [sh]}]}}}`),
+		"Warning: spec.revisionHistoryLimit", "Warning: spec.progressDeadlineSeconds", "Warning: spec.scaleStrategy.maxUnavailable",
+		"Warning: spec.scaleStrategy.podsToDelete[0]", "Warning: spec.updateStrategy.rollingUpdate.maxUnavailable",
+		`Warning: unknown field "spec.template.spec.containers[0].comand"`)
+}
+
+func TestAGoodManifestGetsDefaultsAndNoWarning(t *testing.T) {
+	s := parallel(t)
+	equal(s, "output", "cloneset.apps.kruise.io/web created\n", s.apply(inBeta+`spec: {replicas: 0}`))
+	equal(s, "defaults", `10 {"enablePVCReuse":false} {"rollingUpdate":{"maxSurge":0,"maxUnavailable":"20%","partition":0,"podUpdatePolicy":"ReCreate"},"type":"RollingUpdate"} Always`,
+		s.kubectl("get", "clone", "web", "--output",
+			"jsonpath={.spec.revisionHistoryLimit} {.spec.scaleStrategy} {.spec.updateStrategy} {.spec.template.spec.containers[0].imagePullPolicy}"))
+}
+
+func TestAPolicyAgainstPodTemplatesDoesNotBarCloneSets(t *testing.T) {
+	s := parallel(t)
+	s.forbid("podtemplates", "CREATE", "false")
+	s.eventually(func() error {
+		if output := s.apply(`spec: {replicas: 0}`, "--dry-run=server"); !strings.Contains(output, "Warning: spec.template: not checked") {
+			return errors.New(output)
+		}
+		return nil
+	})
+}
+
+func TestUpdatesThatAreRefused(t *testing.T) {
+	s := parallel(t)
+	s.start(`spec: {updateStrategy: {type: InPlaceOnly}}`)
+	stranger := s.add(`apiVersion: v1, kind: Pod, metadata: {name: stranger, labels: {app: web}}, spec: {containers: [{name: app, image: a}]}`)
+	for patch, field := range map[string]string{
+		`spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}}}`: "spec.selector",
+		`spec: {template: {spec: {hostname: other}}}`:                                     "spec.template.spec.hostname",
+		`spec: {scaleStrategy: {podsToDelete: [` + stranger.GetName() + `]}}`:             "spec.scaleStrategy.podsToDelete[0]",
+	} {
+		equal(s, patch, []string{field}, s.refusedAt(s.tryPatch(patch)))
+	}
+}
+
+func TestAStoredInvalidSetCanBeTrimmedAndDeleted(t *testing.T) {
+	s := parallel(t)
+	s.create(inBeta + `metadata: {labels: {` + skipAdmission + `: ""}, finalizers: [lab.test/hold]},
+		spec: {template: text, scaleStrategy: {podsToDelete: [a, b]}}`)
+	s.patch(`metadata: {labels: null}`)
+	equal(s, "refused", []string{"spec.template"}, s.refusedAt(s.tryPatch(`spec: {replicas: 2}`)))
+	s.patch(inBeta + `spec: {scaleStrategy: {podsToDelete: null}}`)
+	set := s.set()
+	s.must(api.Delete(s.Context(), set))
+	s.patch(`metadata: {finalizers: null}`)
+	s.vanished(set)
+}
+
+func TestDeletionProtection(t *testing.T) {
+	s := alone(t, setup{gates: "ResourcesDeletionProtection=true"})
+	s.create(`metadata: {labels: {` + pub.DeleteProtectionLabel + `: Cascading}}`)
+	err := api.Delete(s.Context(), s.set())
+	if !apierrors.IsForbidden(err) {
+		s.Fatalf("want status 403, got %v", err)
+	}
+	s.contains(err.Error(), "forbidden by ResourcesProtectionDeletion")
+	s.scale(0)
+	s.must(api.Delete(s.Context(), s.set()))
+}
+
+func (s *scene) vanished(object client.Object) {
+	s.Helper()
+	s.eventually(func() error {
+		if err := api.Get(s.Context(), client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New(object.GetName()+" still exists"), err)
+		}
+		return nil
+	})
+}
+
+// policy adds a Validating or Mutating admission policy for the scene's
+// namespace. It takes effect a moment later, and ends when lift is called.
+func (s *scene) policy(kind, resource, operation, spec, binding string) (lift func()) {
+	s.Helper()
+	head := `apiVersion: admissionregistration.k8s.io/v1, metadata: {name: ` + s.namespace + `}, kind: ` + kind + `AdmissionPolicy`
+	objects := []*unstructured.Unstructured{
+		s.add(head + `, spec: {` + spec + `, matchConstraints: {
+			namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + s.namespace + `}},
+			resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [` + resource + `], operations: [` + operation + `]}]}}`),
+		s.add(head + `Binding, spec: {policyName: ` + s.namespace + `, ` + binding + `}`),
+	}
+	lift = func() {
+		for _, object := range objects {
+			s.must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), object)))
+		}
+	}
+	s.Cleanup(lift)
+	return lift
+}
+
+func (s *scene) forbid(resource, operation, unless string) (lift func()) {
+	s.Helper()
+	return s.policy("Validating", resource, operation,
+		`validations: [{expression: "`+unless+`", message: not in this namespace}]`, `validationActions: [Deny]`)
+}

@@ -1,0 +1,178 @@
+// Package cloneset tests CloneSets from outside, against a real control plane.
+package cloneset
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/admission/certs"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/manager"
+	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
+)
+
+// skipAdmission is a label that stores a set as an older operator might have.
+const skipAdmission = "lab.test/skip-admission"
+
+var (
+	cluster *sandbox.Cluster
+	api     client.WithWatch
+	refit   managerSlot
+
+	showLog = flag.Bool("manager-log", false, "print the manager's log")
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so by default more of them run than there are CPUs.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	if !*showLog {
+		log.SetLogger(logr.Discard())
+	}
+	// The delay keeps a restarted pod down long enough to overlap with another.
+	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 1000, StartDelay: 50 * time.Millisecond}, func(c *sandbox.Cluster) (func(), error) {
+		cluster = c
+		return func() {
+			if err := refit.stop(); err != nil {
+				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
+			}
+		}, install(context.Background())
+	})
+}
+
+func install(ctx context.Context) error {
+	scheme := runtime.NewScheme()
+	err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme),
+		v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, cluster.Config()))
+	if err != nil {
+		return err
+	}
+	config := cluster.Config()
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	skip := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "add", "path": "/webhooks/0/objectSelector",
+		"value": {"matchExpressions": [{"key": "`+skipAdmission+`", "operator": "DoesNotExist"}]}}]`))
+	return errors.Join(
+		api.Patch(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.MutatingConfiguration}}, skip),
+		api.Patch(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.ValidatingConfiguration}}, skip),
+		refit.use(ctx, setup{}))
+}
+
+// setup is how a manager differs from the default one.
+type setup struct {
+	gates string
+	// olderThanCluster hides a container field from the manager.
+	olderThanCluster bool
+}
+
+// managerSlot runs one manager at a time, and records what it writes.
+type managerSlot struct {
+	mu      sync.Mutex
+	running *operator.Running
+	setup   setup
+
+	writesMu sync.Mutex
+	writes   []write
+}
+
+type write struct {
+	method, path string
+	body         []byte
+}
+
+func (w write) String() string { return w.method + " " + w.path }
+
+// use starts a manager with the given setup, unless one is running.
+func (m *managerSlot) use(ctx context.Context, wanted setup) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.running != nil && m.setup == wanted {
+		return nil
+	}
+	gates, err := features.Parse(wanted.gates)
+	if err = errors.Join(err, m.stop()); err != nil {
+		return err
+	}
+	config := cluster.Config()
+	if wanted.olderThanCluster {
+		config.Wrap(hideWorkingDir)
+	}
+	config.Wrap(m.record)
+	m.setup = wanted
+	m.running, err = operator.Start(ctx, config, func(o *manager.Options) { o.Gates = gates })
+	return err
+}
+
+// stop is for tests that run alone.
+func (m *managerSlot) stop() error {
+	running := m.running
+	if m.running = nil; running == nil {
+		return nil
+	}
+	return running.Stop()
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+func (m *managerSlot) record(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		if request.Method == http.MethodGet {
+			return next.RoundTrip(request)
+		}
+		seen := write{method: request.Method, path: request.URL.Path}
+		if request.Body != nil {
+			body, err := io.ReadAll(request.Body)
+			if err = errors.Join(err, request.Body.Close()); err != nil {
+				return nil, err
+			}
+			request = request.Clone(request.Context())
+			seen.body, request.Body = body, io.NopCloser(bytes.NewReader(body))
+		}
+		m.writesMu.Lock()
+		m.writes = append(m.writes, seen)
+		m.writesMu.Unlock()
+		return next.RoundTrip(request)
+	})
+}
+
+// writesTo returns the manager's writes so far, failed ones included, to a
+// resource and its subresources.
+func (m *managerSlot) writesTo(namespace, resource string) []write {
+	m.writesMu.Lock()
+	defer m.writesMu.Unlock()
+	return slices.DeleteFunc(slices.Clone(m.writes), func(w write) bool {
+		return !strings.Contains(w.path+"/", "/namespaces/"+namespace+"/"+resource+"/")
+	})
+}

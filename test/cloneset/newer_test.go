@@ -1,0 +1,88 @@
+package cloneset
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// hideWorkingDir makes the cluster look newer than the manager: in all that it
+// reads, containers' workingDir has a name that its types do not know.
+func hideWorkingDir(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		request = request.Clone(request.Context())
+		accept := bytes.ReplaceAll([]byte(request.Header.Get("Accept")), []byte("vnd.kubernetes.protobuf"), []byte("json"))
+		request.Header.Set("Accept", string(accept))
+		response, err := next.RoundTrip(request)
+		if err == nil {
+			response.Body = &renamingBody{Closer: response.Body, lines: bufio.NewReader(response.Body)}
+		}
+		return response, err
+	})
+}
+
+// renamingBody works by the line, as a watch sends one event on each.
+type renamingBody struct {
+	io.Closer
+	lines   *bufio.Reader
+	pending []byte
+}
+
+func (b *renamingBody) Read(into []byte) (int, error) {
+	if len(b.pending) == 0 {
+		line, err := b.lines.ReadBytes('\n')
+		if len(line) == 0 {
+			return 0, err
+		}
+		// The names are equally long, so Content-Length stays right.
+		b.pending = bytes.ReplaceAll(line, []byte(`"workingDir"`), []byte(`"futureKnob"`))
+	}
+	n := copy(into, b.pending)
+	b.pending = b.pending[n:]
+	return n, nil
+}
+
+func TestAnUpdateKeepsPodFieldsNewerThanTheManager(t *testing.T) {
+	s := alone(t, setup{olderThanCluster: true})
+	s.policy("Mutating", "pods", "CREATE", `reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[
+		JSONPatch{op: 'add', path: '/spec/containers/0/workingDir', value: '/app'},
+		JSONPatch{op: 'add', path: '/spec/containers/0', value: {'name': 'sidecar', 'image': 'lab.test/side:1', 'workingDir': '/side'}}]"}}]`, ``)
+	s.eventually(func() error {
+		probe := &corev1.Pod{ObjectMeta: s.meta("probe"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: oldImage}}}}
+		s.must(api.Create(s.Context(), probe, client.DryRunAll))
+		return differs("containers", 2, len(probe.Spec.Containers))
+	})
+
+	before := s.start(`spec: {replicas: 2, updateStrategy: {type: InPlaceIfPossible}}`)
+	s.setImage(newImage)
+	after := s.split(0, 2)
+	equal(s, "pods", before.identities(), after.identities())
+	for _, pod := range after {
+		equal(s, "fields", []string{"/app", "/side"}, []string{containerOf(pod, "app").WorkingDir, containerOf(pod, "sidecar").WorkingDir})
+		equal(s, "sidecar restarts", 0, statusOf(pod, "sidecar").RestartCount)
+	}
+}
+
+func TestUnknownTemplateFieldsReachTheRequestThatCreatesAPod(t *testing.T) {
+	s := parallel(t)
+	s.start(`spec: {` + withClaim + `, template: {spec: {futureMode: fast, volumes: [{name: scratch, emptyDir: {futureSize: 3}}],
+		containers: [{name: app, image: "lab.test/app:1", futureKnob: [a]}]}}}`)
+	type emptyDir struct{ FutureSize int }
+	var sent struct {
+		Spec struct {
+			FutureMode string
+			Containers []struct{ FutureKnob []string }
+			Volumes    []struct{ EmptyDir emptyDir }
+		}
+	}
+	s.must(json.Unmarshal(refit.writesTo(s.namespace, "pods")[0].body, &sent))
+	equal(s, "in the pod", "fast", sent.Spec.FutureMode)
+	equal(s, "in the container", []string{"a"}, sent.Spec.Containers[0].FutureKnob)
+	equal(s, "in the volume after the claim's", []struct{ EmptyDir emptyDir }{{}, {emptyDir{3}}}, sent.Spec.Volumes)
+}
