@@ -6,47 +6,33 @@ import (
 	"fmt"
 	"io/fs"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 )
 
-//go:embed crds/*.yaml webhooks/*.yaml
+//go:embed crds/*.yaml features/*.yaml
 var files embed.FS
 
 // CRDs returns the definition of every kind.
 func CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	paths, err := fs.Glob(files, "crds/*.yaml")
+	return readAll[apiextensionsv1.CustomResourceDefinition]("crds/*.yaml")
+}
+
+func readAll[T any](pattern string) ([]*T, error) {
+	paths, err := fs.Glob(files, pattern)
 	if err != nil {
 		return nil, err
 	}
-	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(paths))
+	objects := make([]*T, len(paths))
 	for i, path := range paths {
-		if crds[i], err = read[apiextensionsv1.CustomResourceDefinition](path); err != nil {
+		text, err := files.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
+		objects[i] = new(T)
+		if err := yaml.UnmarshalStrict(text, objects[i]); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", path, err)
+		}
 	}
-	return crds, nil
-}
-
-// MutatingWebhooks returns the mutating configuration, without a CA bundle.
-func MutatingWebhooks() (*admissionv1.MutatingWebhookConfiguration, error) {
-	return read[admissionv1.MutatingWebhookConfiguration]("webhooks/mutating.yaml")
-}
-
-// ValidatingWebhooks returns the validating configuration, without a CA bundle.
-func ValidatingWebhooks() (*admissionv1.ValidatingWebhookConfiguration, error) {
-	return read[admissionv1.ValidatingWebhookConfiguration]("webhooks/validating.yaml")
-}
-
-func read[T any](path string) (*T, error) {
-	text, err := files.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	object := new(T)
-	if err := yaml.UnmarshalStrict(text, object); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return object, nil
+	return objects, nil
 }

@@ -3,8 +3,6 @@ package manager
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -43,6 +41,9 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.CloneSetWorkers, "cloneset-workers", o.CloneSetWorkers, "CloneSets reconciled at once.")
 	flags.BoolVar(&o.CloneSetExcludePreparingDelete, "cloneset-scaling-exclude-preparing-delete", o.CloneSetExcludePreparingDelete,
 		"Do not count PreparingDelete pods when scaling any CloneSet.")
+	o.Images.addFlags(flags)
+	o.Restarts.addFlags(flags)
+	o.Probes.addFlags(flags)
 	addIdleFlags(flags)
 }
 
@@ -50,34 +51,16 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 func addIdleFlags(flags *pflag.FlagSet) {
 	const usage = "Accepted for compatibility; has no effect."
 	flags.String("protection-log-path", "/log", usage)
-	flags.Var(new(pullRetention(300)), "default-ttlseconds-for-always-nodeimage", usage)
-	flags.Duration("nodeimage-creation-delay", 30*time.Second, usage)
 	flags.Bool("assign-pods-by-scheduler", true, usage)
 	flags.Bool("assign-bcj-pods-by-scheduler", true, usage)
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
-		"advancedcronjob", "broadcastjob", "crr", "daemonset", "imagepulljob", "nodeimage", "nodepodprobe",
-		"persistentpodstate", "podprobemarker", "podunavailablebudget", "resourcedistribution", "sidecarset",
-		"sidecarterminator", "statefulset", "uniteddeployment", "workloadspread",
+		"advancedcronjob", "broadcastjob", "daemonset", "persistentpodstate", "podunavailablebudget", "resourcedistribution",
+		"sidecarset", "sidecarterminator", "statefulset", "uniteddeployment", "workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)
 	}
-}
-
-// pullRetention is a number of seconds, up to 31 days.
-type pullRetention int
-
-func (r *pullRetention) String() string { return strconv.Itoa(int(*r)) }
-func (*pullRetention) Type() string     { return "int" }
-
-func (r *pullRetention) Set(text string) error {
-	seconds, err := strconv.Atoi(text)
-	if err != nil || seconds < 0 || seconds > 31*24*60*60 {
-		return errors.New("give 0 to 2678400 seconds (31 days)")
-	}
-	*r = pullRetention(seconds)
-	return nil
 }
 
 // validate refuses values with which the manager would start and then stall.

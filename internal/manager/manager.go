@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
@@ -130,7 +131,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		return err
 	}
 	problems := []error{w.manager.Add(w.certificates), w.addWebhooks(), w.addEndpoints()}
-	for _, c := range w.controllers() {
+	for _, c := range slices.Concat(w.workloadControllers(), w.imageControllers(), w.restartControllers(), w.probeControllers()) {
 		problems = append(problems, w.manager.Add(launcher{w, c}))
 	}
 	return errors.Join(problems...)

@@ -53,6 +53,10 @@ type Options struct {
 	ExpectationTimeout             time.Duration
 	CloneSetWorkers                int
 	CloneSetExcludePreparingDelete bool
+
+	Images   ImageOptions
+	Restarts RestartOptions
+	Probes   ProbeOptions
 }
 
 // LeaderElection names the Lease and sets its timing.
@@ -75,6 +79,9 @@ func DefaultOptions() Options {
 		HealthAddr:  ":8000",
 		PprofAddr:   "127.0.0.1:8090",
 		EnablePprof: true,
+		Images:      defaultImageOptions(),
+		Restarts:    defaultRestartOptions(),
+		Probes:      defaultProbeOptions(),
 		Webhook: certs.Options{
 			Namespace:    "kruise-system",
 			SecretName:   "kruise-webhook-certs",

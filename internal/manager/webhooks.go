@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -9,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/conversion"
 
 	"refit.dev/refit/internal/admission/unserved"
-	"refit.dev/refit/internal/workload/cloneset/admit"
 )
 
 // longestAdmission is the most that an API server waits for a webhook.
@@ -23,14 +23,7 @@ func (w *wiring) addWebhooks() error {
 	server.Register("/convert", conversion.NewWebhookHandler(w.scheme, w.manager.GetConverterRegistry()))
 	server.Register("/", unserved.Handler(w.Gates))
 
-	options := admit.Options{Gates: w.Gates, Config: w.manager.GetConfig(), AllowPrivileged: w.AllowPrivileged}
-	validator, err := admit.Validator(options)
-	if err != nil {
-		return err
-	}
-	w.admit("mutate", "cloneset", admit.Mutator(options))
-	w.admit("validate", "cloneset", validator)
-	return nil
+	return errors.Join(w.workloadWebhooks(), w.imageWebhooks(), w.restartWebhooks(), w.probeWebhooks())
 }
 
 // admit also serves the path with a version in it, which released charts use.

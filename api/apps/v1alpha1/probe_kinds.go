@@ -1,0 +1,5 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+func probeKinds() []runtime.Object { return nil }

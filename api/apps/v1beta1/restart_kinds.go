@@ -1,0 +1,5 @@
+package v1beta1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+func restartKinds() []runtime.Object { return nil }
