@@ -59,6 +59,18 @@ func TestEveryFaultIsNamedAtOnce(t *testing.T) {
 	s.contains(output, want...)
 }
 
+func TestAFaultThatTheServerWouldCatchFirstHidesNoOther(t *testing.T) {
+	s := parallel(t)
+	refused := func(fields string) []string {
+		return s.refusedAt(api.Create(s.Context(), s.manifest(`spec: {updateStrategy: {type: Sideways}, `+fields+`}`)))
+	}
+	equal(s, "fields", []string{"spec.replicas", "spec.updateStrategy.type"}, refused(`replicas: -1`))
+	equal(s, "fields", []string{"spec.selector", "spec.updateStrategy.type"}, refused(`selector: null`))
+	equal(s, "fields", []string{"spec.template.metadata.labels", "spec.template.spec.containers", "spec.updateStrategy.type"}, refused(`template: null`))
+	s.name = "Not_A_Name"
+	equal(s, "fields", []string{"metadata.name", "spec.updateStrategy.type"}, refused(``))
+}
+
 func TestATemplateOfTheWrongShapeIsNamedByPath(t *testing.T) {
 	s := parallel(t)
 	err := api.Create(s.Context(), s.manifest(`spec: {volumeClaimTemplates: {},

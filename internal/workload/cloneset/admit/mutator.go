@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"refit.dev/refit/api/apps/pub"
@@ -18,21 +19,28 @@ import (
 const defaultMaxUnavailable = "20%"
 
 // Mutator sets defaults, in the version of the request. It edits the JSON as it
-// was written, so all else keeps its spelling, and leaves faults to Validator.
+// was written, so all else keeps its spelling.
 func Mutator(options Options) admission.Handler {
-	if options.Gates.Enabled(features.TemplateNoDefaults) {
-		return mutator{}
+	var m mutator
+	if !options.Gates.Enabled(features.TemplateNoDefaults) {
+		m.templateDefaults = &podtemplate.DefaultOptions{
+			HostPorts: options.Gates.Enabled(features.DefaultHostNetworkHostPortsInPodTemplates),
+		}
 	}
-	return mutator{templateDefaults: &podtemplate.DefaultOptions{
-		HostPorts: options.Gates.Enabled(features.DefaultHostNetworkHostPortsInPodTemplates),
-	}}
+	// Validator reports this error to its own caller. Without one here, a
+	// refusal is only less complete.
+	if validator, err := Validator(options); err == nil {
+		m.validator = validator
+	}
+	return m
 }
 
 type mutator struct {
 	templateDefaults *podtemplate.DefaultOptions
+	validator        admission.Handler
 }
 
-func (m mutator) Handle(_ context.Context, request admission.Request) admission.Response {
+func (m mutator) Handle(ctx context.Context, request admission.Request) admission.Response {
 	object, err := decodeTree(request.Object)
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
@@ -62,7 +70,23 @@ func (m mutator) Handle(_ context.Context, request admission.Request) admission.
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
+	if m.validator != nil && serverRefuses(object) {
+		doomed := request
+		doomed.Object.Raw = mutated
+		if verdict := m.validator.Handle(ctx, doomed); !verdict.Allowed {
+			return verdict
+		}
+	}
 	return admission.PatchResponseFromRaw(request.Object.Raw, mutated).WithWarnings(warnings...)
+}
+
+// serverRefuses spots the faults for which the server would turn a set down
+// before it calls the validator, so that the user would learn of no other.
+func serverRefuses(object tree) bool {
+	spec := specOf(object)
+	replicas, _ := spec["replicas"].(int64)
+	return replicas < 0 || spec["selector"] == nil || spec["template"] == nil ||
+		len(nameFaults((&unstructured.Unstructured{Object: object}).GetName())) > 0
 }
 
 // defaultSpec fills in all but the templates.

@@ -35,9 +35,21 @@ func specPath(name string, more ...string) *field.Path {
 
 func (r *review) replicas() int32 { return max(ptr.Deref(r.set.Spec.Replicas, 1), 0) }
 
-// checkSpec leaves metadata to the server, which has judged it already.
+// nameFaults passes an empty name, which the server may yet generate.
+func nameFaults(name string) (faults field.ErrorList) {
+	if name == "" {
+		return nil
+	}
+	for _, problem := range apivalidation.NameIsDNSSubdomain(name, false) {
+		faults = append(faults, field.Invalid(field.NewPath("metadata", "name"), name, problem))
+	}
+	return faults
+}
+
+// checkSpec leaves the rest of the metadata to the server.
 func (r *review) checkSpec() {
 	spec := r.set.Spec
+	r.refuse(nameFaults(r.set.Name)...)
 	r.checkNameLength()
 	r.refuse(apivalidation.ValidateNonnegativeField(int64(ptr.Deref(spec.Replicas, 1)), specPath("replicas"))...)
 	r.refuse(rolloutvalidation.Selector(spec.Selector, specPath("selector"))...)
