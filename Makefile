@@ -26,3 +26,5 @@ check-generated: generate
 bench:
 	go build -o bin/ ./cmd/refit-manager ./test/bench
 	bin/bench -manager bin/refit-manager $(BENCH_FLAGS)
+
+-include mk/*.mk

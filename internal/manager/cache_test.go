@@ -29,10 +29,10 @@ func TestOnlyMarkedPodsAreCachedWhole(t *testing.T) {
 				OwnerReferences: []metav1.OwnerReference{c.owner}, DeletionTimestamp: new(metav1.Now()),
 			},
 			Spec:   corev1.PodSpec{NodeName: "g"},
-			Status: corev1.PodStatus{Phase: corev1.PodRunning},
+			Status: corev1.PodStatus{Phase: corev1.PodRunning, PodIP: "192.0.2.1"},
 		}
 		pod := want.DeepCopy()
-		pod.Annotations, pod.Status.PodIP = map[string]string{"h": "i"}, "192.0.2.1"
+		pod.Annotations, pod.Status.HostIP = map[string]string{"h": "i"}, "192.0.2.1"
 		pod.Spec.Containers, pod.Spec.ReadinessGates = []corev1.Container{{Name: "j"}}, []corev1.PodReadinessGate{{ConditionType: c.gate}}
 		if c.whole {
 			want = pod.DeepCopy()

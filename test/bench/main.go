@@ -1,0 +1,62 @@
+// Command bench measures refit-manager against a floor: the same pods brought up
+// and updated by plain goroutines that make only the writes that are needed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+type options struct {
+	manager     string
+	pods, pairs int
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.manager, "manager", "bin/refit-manager", "The manager's binary.")
+	flag.IntVar(&o.pods, "pods", 1000, "Pods in each run.")
+	flag.IntVar(&o.pairs, "pairs", 5, "Pairs of runs, one of the floor and one of Refit.")
+	only := flag.String("run", "", "Measure only the workloads whose kind matches this expression.")
+	flag.Parse()
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	if err := run(o, *only); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options, only string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	chosen, err := regexp.Compile(only)
+	if err != nil {
+		return fmt.Errorf("-run: %w", err)
+	}
+	if o.pods < 1 || o.pairs < 1 {
+		return errors.New("-pods and -pairs must be at least 1")
+	}
+	var misses []error
+	for _, w := range workloads() {
+		if !chosen.MatchString(w.kind) {
+			continue
+		}
+		pairs, err := measure(ctx, w, o)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.kind, err)
+		}
+		misses = append(misses, summarize(w, o, pairs))
+	}
+	return errors.Join(misses...)
+}
