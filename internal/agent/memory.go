@@ -1,0 +1,53 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// The default of 100 lets the heap reach 4 MiB before the first collection.
+	gcPercent = 50
+	// Each processor has its own caches of memory, and nodes may have hundreds.
+	maxProcessors = 2
+	releasePeriod = 5 * time.Second
+	// releaseAfter is how much must have been allocated to make a collection worth its CPU.
+	releaseAfter = 256 << 10
+)
+
+// KeepSmall trades a little CPU for memory, which is paid for on every node. It
+// sets up the whole process, so it is main's and not Run's. GOGC and GOMAXPROCS
+// overrule it.
+func KeepSmall(ctx context.Context) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
+	}
+	go releaseMemory(ctx)
+}
+
+// releaseMemory hands back what a burst of work left, which Go would keep for minutes.
+func releaseMemory(ctx context.Context) {
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var atLastRelease uint64
+	for ticks := time.Tick(releasePeriod); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		metrics.Read(allocated)
+		if now := allocated[0].Value.Uint64(); now-atLastRelease >= releaseAfter {
+			// Pooled buffers outlive one collection.
+			runtime.GC()
+			debug.FreeOSMemory()
+			atLastRelease = now
+		}
+	}
+}
