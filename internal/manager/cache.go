@@ -38,14 +38,15 @@ func trim(object any) (any, error) {
 	}
 	switch object := object.(type) {
 	case *corev1.Node:
-		object.Spec, object.Status = corev1.NodeSpec{}, corev1.NodeStatus{}
+		object.Annotations, object.Spec = nil, corev1.NodeSpec{Taints: object.Spec.Taints}
+		object.Status = corev1.NodeStatus{Conditions: only(object.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })}
 	case *corev1.Pod:
 		trimPod(object)
 	}
 	return object, nil
 }
 
-// trimPod leaves of someone else's pod what is needed to adopt it or count it.
+// trimPod leaves of someone else's pod what is needed to adopt, count or probe it.
 // Only the pod's own content may decide, as nothing is trimmed again later.
 func trimPod(pod *corev1.Pod) {
 	if bearsMark(pod) {
@@ -55,11 +56,36 @@ func trimPod(pod *corev1.Pod) {
 		TypeMeta: pod.TypeMeta,
 		ObjectMeta: metav1.ObjectMeta{
 			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
-			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences, DeletionTimestamp: pod.DeletionTimestamp,
+			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences, CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
 		},
-		Spec:   corev1.PodSpec{NodeName: pod.Spec.NodeName},
-		Status: corev1.PodStatus{Phase: pod.Status.Phase},
+		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: namedPorts(pod.Spec.Containers)},
+		Status: corev1.PodStatus{
+			Phase: pod.Status.Phase, PodIP: pod.Status.PodIP,
+			Conditions: only(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodInitialized }),
+		},
 	}
+}
+
+// namedPorts leaves out the containers that have none.
+func namedPorts(containers []corev1.Container) []corev1.Container {
+	var kept []corev1.Container
+	for i := range containers {
+		if ports := only(containers[i].Ports, func(port corev1.ContainerPort) bool { return port.Name != "" }); ports != nil {
+			kept = append(kept, corev1.Container{Name: containers[i].Name, Ports: ports})
+		}
+	}
+	return kept
+}
+
+// only copies, so that the rest can be freed.
+func only[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 func bearsMark(pod *corev1.Pod) bool {

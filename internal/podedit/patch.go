@@ -25,9 +25,9 @@ const (
 	Resize = "resize"
 )
 
-// Patch is a strategic merge patch that applies only to the version of the pod
-// it was made from.
+// Patch applies only to the pod as it was seen.
 type Patch struct {
+	Type        types.PatchType
 	Subresource string
 	Body        []byte
 }
@@ -71,12 +71,16 @@ type conditionPatch struct {
 	Message            *string                 `json:"message"`
 }
 
-// Patch runs the edit on a copy of the pod. It returns nil if nothing changed.
+// Patch runs the edit on a copy of the pod, for this very version of it. It
+// returns nil if nothing changed.
 func (edit Edit) Patch(pod *corev1.Pod, now time.Time) (*Patch, error) {
 	after := pod.DeepCopy()
 	edit(after, now)
+	return diff(pod, after)
+}
 
-	var patch Patch
+func diff(pod, after *corev1.Pod) (*Patch, error) {
+	patch := Patch{Type: types.StrategicMergePatchType}
 	body := patchBody{Metadata: diffMetadata(&pod.ObjectMeta, &after.ObjectMeta)}
 	for i, container := range after.Spec.Containers {
 		change := containerPatch{Name: container.Name}

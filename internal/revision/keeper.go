@@ -46,12 +46,15 @@ type Keeper struct {
 type Memo struct {
 	templates map[types.UID]*podtemplate.Template
 	absent    sets.Set[string]
+	// collisions holds a raised count until the status has it.
+	collisions int32
 }
 
 // Sync returns the workload's history, after creating or renumbering the
 // revision of its template if need be. Only the API server is believed when a
 // revision seems to be missing, since pods are recreated for that.
 func (k *Keeper) Sync(ctx context.Context, w *Workload, memo *Memo) (History, error) {
+	w.CollisionCount = max(w.CollisionCount, memo.collisions)
 	stored, err := k.cached(ctx, w)
 	if err != nil {
 		return History{}, err
@@ -78,7 +81,7 @@ func (k *Keeper) Sync(ctx context.Context, w *Workload, memo *Memo) (History, er
 		}
 		stored = slices.DeleteFunc(stored, func(r appsv1.ControllerRevision) bool { return r.Name == update.Name })
 		history = choose(w, memo.decode(append(stored, *update)))
-		history.CollisionCount = collisions
+		history.CollisionCount, memo.collisions = collisions, collisions
 	}
 	memo.absent = history.lacking(w)
 	return history, nil

@@ -53,5 +53,5 @@ func Explain(waits []Step) (Reason, string) {
 			break
 		}
 	}
-	return top, strings.Join(parts, ". ")
+	return top, strings.Join(parts, " | ")
 }

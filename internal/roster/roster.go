@@ -84,6 +84,14 @@ func (r *Roster[T]) Count(owner types.UID) int {
 	return len(r.byOwner[owner])
 }
 
+// Superseded reports whether this version of the object is known to be past.
+func (r *Roster[T]) Superseded(object T) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.entries[object.GetUID()]
+	return e == nil || e.gone || Newer(e.object, object)
+}
+
 // Watched takes a version from the watch, and reports whether it is news.
 func (r *Roster[T]) Watched(object T) bool {
 	r.mu.Lock()

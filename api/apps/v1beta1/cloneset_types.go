@@ -69,7 +69,7 @@ type CloneSetSpec struct {
 	VolumeClaimTemplates *pub.ClaimTemplates `json:"volumeClaimTemplates,omitempty"`
 	// ScaleStrategy controls how pods are added and removed.
 	// +optional
-	ScaleStrategy CloneSetScaleStrategy `json:"scaleStrategy,omitzero"`
+	ScaleStrategy CloneSetScaleStrategy `json:"scaleStrategy"`
 	// UpdateStrategy controls how pods move to a changed template.
 	// +optional
 	UpdateStrategy CloneSetUpdateStrategy `json:"updateStrategy,omitzero"`

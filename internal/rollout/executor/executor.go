@@ -4,6 +4,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -201,6 +202,10 @@ func (r *round) settle(outcome Outcome) {
 	now := r.Clock.Now()
 	if outcome.Pod != nil && outcome.Claim == nil && (outcome.verdict != refused || outcome.failedEdit > 0 && !outcome.rehearsed) {
 		r.touched.Insert(outcome.Pod.UID)
+	}
+	if errors.Is(outcome.Err, errSuperseded) {
+		r.result.Changed = true
+		return
 	}
 	if outcome.verdict == done {
 		r.retries.succeeded(outcome.Step)

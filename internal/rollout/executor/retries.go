@@ -33,14 +33,17 @@ const (
 	unknown
 )
 
-var errPodExists = errors.New("the pod still exists")
+var (
+	errPodExists  = errors.New("the pod still exists")
+	errSuperseded = errors.New("the pod has changed")
+)
 
 func judge(step *rollout.Step, err error) verdict {
 	var status apierrors.APIStatus
 	switch {
 	case err == nil:
 		return done
-	case errors.Is(err, errPodExists), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err),
+	case errors.Is(err, errPodExists), errors.Is(err, errSuperseded), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err),
 		apierrors.IsNotFound(err) && step.Action != rollout.CreatePod:
 		return outdated
 	case errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError:

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/internal/podedit"
@@ -26,6 +26,10 @@ func (r *round) perform(ctx context.Context, outcome *Outcome) (err error) {
 			err = fmt.Errorf("%s %s: internal error: %v", outcome.Action, outcome.SlotID, cause)
 		}
 	}()
+	// The watch goes on while a round runs. A write that is bound to conflict is saved.
+	if outcome.Claim == nil && outcome.Pod != nil && r.Pods.Superseded(outcome.Pod) {
+		return errSuperseded
+	}
 	switch step := outcome.Step; step.Action {
 	case rollout.CreatePod:
 		return r.create(ctx, outcome)
@@ -94,14 +98,18 @@ func (r *round) edit(ctx context.Context, outcome *Outcome) error {
 	// retry would take the pod out of service for nothing.
 	if last := r.retries.last(outcome.Step); last != nil && last.verdict != outdated && last.failedEdit > 0 && last.failedEdit < len(outcome.Edits) {
 		outcome.failedEdit = last.failedEdit
-		if _, err := r.patch(ctx, client.NewDryRunClient(r.Client), pod, outcome.Edits[last.failedEdit]); err != nil {
+		if _, err := r.patch(ctx, client.NewDryRunClient(r.Client), pod, outcome.Edits[last.failedEdit].Patch); err != nil {
 			outcome.rehearsed = true
 			return err
 		}
 	}
 	for i, edit := range outcome.Edits {
 		outcome.failedEdit = i
-		next, err := r.patch(ctx, r.Client, pod, edit)
+		render := edit.Patch
+		if pod != outcome.Pod {
+			render = edit.FollowUp
+		}
+		next, err := r.patch(ctx, r.Client, pod, render)
 		if err != nil {
 			return err
 		}
@@ -114,12 +122,12 @@ func (r *round) edit(ctx context.Context, outcome *Outcome) error {
 }
 
 // patch returns the pod itself if the edit changes nothing.
-func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod, edit podedit.Edit) (*corev1.Pod, error) {
-	patch, err := edit.Patch(pod, r.Clock.Now())
+func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod, render func(*corev1.Pod, time.Time) (*podedit.Patch, error)) (*corev1.Pod, error) {
+	patch, err := render(pod, r.Clock.Now())
 	if err != nil || patch == nil {
 		return pod, err
 	}
-	body := client.RawPatch(types.StrategicMergePatchType, patch.Body)
+	body := client.RawPatch(patch.Type, patch.Body)
 	next := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 	if patch.Subresource != "" {
 		err = writer.SubResource(patch.Subresource).Patch(ctx, next, body)
@@ -128,7 +136,7 @@ func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod
 	if patch.Subresource == "" || patch.Subresource == podedit.Resize && apierrors.IsNotFound(err) {
 		err = writer.Patch(ctx, next, body)
 	}
-	return next, noteOutdated(r.Executor, r.Pods, pod, err)
+	return next, noteOutdated(r.Executor, r.Pods, pod, patch.Explain(pod, err))
 }
 
 func (r *round) handOver(ctx context.Context, step *rollout.Step) error {
