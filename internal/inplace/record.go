@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/inplace/report"
 )
 
 // Early releases of OpenKruise wrote these keys. They are still read.
@@ -56,13 +57,7 @@ type grace struct {
 	Seconds               int32                                  `json:"graceSeconds,omitempty"`
 }
 
-// replaced is an entry of pub.ReplacedContainersAnnotation: the container that
-// ran when its image was written, and the image it was started from. Image IDs
-// alone cannot tell a restart when two names mean the same image.
-type replaced struct {
-	ContainerID string `json:"containerID"`
-	Image       string `json:"image"`
-}
+type replaced = report.Replaced
 
 // record is all that a pod says about its latest update. A part that is absent
 // or unreadable is nil.

@@ -2,4 +2,6 @@ package v1beta1
 
 import "k8s.io/apimachinery/pkg/runtime"
 
-func restartKinds() []runtime.Object { return nil }
+func restartKinds() []runtime.Object {
+	return []runtime.Object{&ContainerRecreateRequest{}, &ContainerRecreateRequestList{}}
+}
