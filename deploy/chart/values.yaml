@@ -1,0 +1,84 @@
+# Gates as "A=true,B=false". ImagePullJobGate is on unless it is named here.
+featureGates: ""
+
+image:
+  repository: refit.dev/refit
+  # The chart's appVersion if empty.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+# Entries such as {name: my-registry}.
+imagePullSecrets: []
+
+installation:
+  namespace: kruise-system
+  # Create this namespace and kruise-daemon-config where they are missing.
+  createNamespace: true
+
+# Leave out the Deployment and the DaemonSets, for a manager that runs as a process.
+externalManager: false
+
+externalCerts:
+  # For both webhook configurations and every converting CRD. Set EnableExternalCerts=true as well.
+  annotations: {}
+
+manager:
+  replicas: 2
+  log:
+    level: 0
+  loggingFormat: text
+  webhook:
+    port: 9876
+  metrics:
+    port: 8080
+  healthProbe:
+    port: 8000
+  hostNetwork: false
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
+    limits:
+      memory: 1Gi
+  priorityClassName: ""
+  nodeSelector: {}
+  nodeAffinity: {}
+  tolerations: []
+  extraArgs: []
+  extraEnvs: []
+
+# The node agent.
+daemon:
+  log:
+    level: 0
+  # Health and metrics, on the node's own address.
+  port: 10221
+  # The host directory that holds the runtime's socket; /run/k3s for K3s.
+  socketLocation: /var/run
+  # The socket, relative to socketLocation. If empty, the usual names are tried.
+  socketFile: ""
+  credentialProvider:
+    enable: false
+    # The host directory that holds the plugins.
+    hostPath: ""
+    # Holds the key CredentialProviderPlugin.yaml.
+    configmap: credential-provider-config
+    # A host directory to mount as ~/.aws.
+    awsCredentialsDir: ""
+  # On Windows, a memory limit below 256Mi other than 0 becomes 256Mi.
+  resources:
+    requests:
+      cpu: 10m
+      memory: 32Mi
+    limits:
+      memory: 128Mi
+  priorityClassName: ""
+  nodeSelector: {}
+  extraArgs: []
+  extraEnvs: []
+  windows:
+    enable: true
+    runtimeAddress: npipe://./pipe/containerd-containerd
+    # Added after daemon.extraArgs.
+    extraArgs: []
