@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
+
+	"refit.dev/refit/internal/cli/terminal"
+	"refit.dev/refit/internal/install"
+	"refit.dev/refit/internal/version"
+)
+
+// quietPeriod spaces the reports of what an installation still waits for.
+const quietPeriod = 5 * time.Second
+
+// connectionFlags adds kubectl's, but for --namespace: an installation is the whole cluster's.
+func connectionFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
+	flags := genericclioptions.NewConfigFlags(true)
+	flags.Namespace = nil
+	flags.WrapConfigFn = func(config *rest.Config) *rest.Config {
+		config.QPS = -1
+		return config
+	}
+	flags.AddFlags(cmd.Flags())
+	return flags
+}
+
+func installCommand() *cobra.Command {
+	var (
+		options install.Options
+		timeout time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Install or upgrade Refit in a cluster",
+		Long: `Applies the chart that this program carries as a Helm release, and waits until
+it works. Run again, it upgrades the release and keeps the values set before.`,
+		Example: `  refit install --image registry.example.com/refit:v1.2.3
+  refit install --set featureGates=PreDownloadImageForInPlaceUpdate=true
+  refit install --set daemon.socketLocation=/run/k3s`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Image, "image", "", "Refit's image (default: refit.dev/refit:"+version.Current()+", imported on each node)")
+	flags.StringArrayVar(&options.Set, "set", nil, "a value of the chart, as KEY=VALUE; repeatable")
+	flags.BoolVar(&options.ExternalManager, "external-manager", false, "leave out the Deployment and the DaemonSets, for a manager run as a process")
+	flags.DurationVar(&timeout, "timeout", 5*time.Minute, "how long to wait until Refit is ready")
+	connection := connectionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if timeout <= 0 {
+			return fmt.Errorf("--timeout is %s: give a positive duration, such as 5m", timeout)
+		}
+		cluster, err := install.Connect(connection)
+		if err != nil {
+			return err
+		}
+		if err := cluster.Apply(cmd.Context(), options); err != nil {
+			return err
+		}
+		return awaitInstall(cmd.Context(), cluster, terminal.New(cmd.OutOrStdout()), timeout)
+	}
+	return cmd
+}
+
+func awaitInstall(ctx context.Context, cluster *install.Cluster, screen *terminal.Screen, timeout time.Duration) error {
+	screen.Say(terminal.Plain, "Applied Refit %s. Waiting until it is ready.", version.Current())
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var last, told []string
+	toldAt := time.Now()
+	status, err := cluster.Await(ctx, func(problems []string) {
+		last = problems
+		if time.Since(toldAt) < quietPeriod {
+			return
+		}
+		for _, problem := range problems {
+			if !slices.Contains(told, problem) {
+				screen.Say(terminal.Faint, "  %s", problem)
+			}
+		}
+		told, toldAt = problems, time.Now()
+	})
+	if err != nil {
+		return fmt.Errorf("the release is installed, but not ready after %s; refit status follows it from here\n%s", timeout, strings.Join(last, "\n"))
+	}
+	printStatus(screen, status)
+	if status.ExternalManager {
+		screen.Say(terminal.Strong, "Now start the manager: WEBHOOK_HOST=ADDRESS POD_NAMESPACE=%s refit-manager --leader-election-namespace=%[1]s", status.Namespace)
+	} else {
+		screen.Say(terminal.Good, "Refit is ready.")
+	}
+	return nil
+}

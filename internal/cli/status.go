@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"refit.dev/refit/internal/cli/terminal"
+	"refit.dev/refit/internal/install"
+)
+
+func statusCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show whether a cluster's Refit is ready, and if not, why",
+		Long:  "Shows each part of the installation. Exits with 1 unless all are ready.",
+		Args:  cobra.NoArgs,
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	connection := connectionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if output != "text" && output != "json" {
+			return fmt.Errorf("--output is %q: give text or json", output)
+		}
+		cluster, err := install.Connect(connection)
+		if err != nil {
+			return err
+		}
+		status, err := cluster.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if output == "json" {
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			err = encoder.Encode(status)
+		} else {
+			printStatus(terminal.New(cmd.OutOrStdout()), status)
+		}
+		if !status.Ready {
+			return errors.New("not ready:\n" + strings.Join(status.Problems(), "\n"))
+		}
+		return err
+	}
+	return cmd
+}
+
+func printStatus(screen *terminal.Screen, status install.Status) {
+	screen.Say(terminal.Strong, "Refit %s in namespace %s", status.Version, status.Namespace)
+	var rows []terminal.Line
+	if status.ExternalManager {
+		rows = append(rows, terminal.Line{terminal.Plain.Text("refit-manager"), terminal.Faint.Text("external")})
+	}
+	for _, component := range status.Components {
+		tone := terminal.Good
+		if len(component.Problems) > 0 {
+			tone = terminal.Bad
+		}
+		row := terminal.Line{terminal.Plain.Text(component.Name), tone.Text(fmt.Sprintf("%d/%d ready", component.Ready, component.Desired))}
+		if component.Image != "" {
+			row = append(row, terminal.Faint.Text(component.Image))
+		}
+		rows = append(rows, row)
+	}
+	screen.Print(terminal.Table(rows)...)
+}

@@ -1,0 +1,139 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/deploy"
+)
+
+// A caller is one of the chart's webhook configurations or CRDs, as the cluster has it.
+type caller struct {
+	kind, name string
+	// object is nil if the cluster lacks it.
+	object client.Object
+}
+
+func (c caller) String() string { return c.kind + " " + c.name }
+
+// A hook is a place that tells API servers how to reach the manager.
+type hook struct {
+	pointer string
+	url     *string
+	trusted bool
+}
+
+func (c *Cluster) callers(ctx context.Context) ([]caller, error) {
+	crds, err := deploy.CRDs()
+	if err != nil {
+		return nil, err
+	}
+	callers := []caller{
+		{"MutatingWebhookConfiguration", mutatingName, &admissionv1.MutatingWebhookConfiguration{}},
+		{"ValidatingWebhookConfiguration", validatorName, &admissionv1.ValidatingWebhookConfiguration{}},
+	}
+	for _, crd := range crds {
+		callers = append(callers, caller{"CustomResourceDefinition", crd.Name, &apiextensionsv1.CustomResourceDefinition{}})
+	}
+	for i, each := range callers {
+		if err := c.api.Get(ctx, client.ObjectKey{Name: each.name}, each.object); apierrors.IsNotFound(err) {
+			callers[i].object = nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", each, err)
+		}
+	}
+	return callers, nil
+}
+
+func (c caller) hooks() []hook {
+	var hooks []hook
+	entry := func(index int, name string, config admissionv1.WebhookClientConfig) {
+		if strings.HasSuffix(name, ".kb.io") {
+			hooks = append(hooks, hook{fmt.Sprintf("/webhooks/%d/clientConfig", index), config.URL, len(config.CABundle) > 0})
+		}
+	}
+	switch object := c.object.(type) {
+	case *admissionv1.MutatingWebhookConfiguration:
+		for i, webhook := range object.Webhooks {
+			entry(i, webhook.Name, webhook.ClientConfig)
+		}
+	case *admissionv1.ValidatingWebhookConfiguration:
+		for i, webhook := range object.Webhooks {
+			entry(i, webhook.Name, webhook.ClientConfig)
+		}
+	case *apiextensionsv1.CustomResourceDefinition:
+		if conversion := object.Spec.Conversion; conversion != nil && conversion.Webhook != nil && conversion.Webhook.ClientConfig != nil {
+			config := conversion.Webhook.ClientConfig
+			hooks = append(hooks, hook{"/spec/conversion/webhook/clientConfig", config.URL, len(config.CABundle) > 0})
+		}
+	}
+	return hooks
+}
+
+// refuseOpenKruise keeps two operators from acting on the same objects.
+func (c *Cluster) refuseOpenKruise(ctx context.Context) error {
+	const remedy = "Refit serves the same kinds, so the two cannot share a cluster. Nothing was changed"
+	var deployments appsv1.DeploymentList
+	if err := c.api.List(ctx, &deployments, client.MatchingFields{"metadata.name": "kruise-controller-manager"}); err != nil {
+		return fmt.Errorf("looking for OpenKruise: %w", err)
+	}
+	if len(deployments.Items) > 0 {
+		return fmt.Errorf("OpenKruise is installed: its Deployment is %s.\n%s", client.ObjectKeyFromObject(&deployments.Items[0]), remedy)
+	}
+	callers, err := c.callers(ctx)
+	for _, each := range callers {
+		if each.object != nil && each.object.GetLabels()[nameLabel] != product {
+			return fmt.Errorf("OpenKruise is installed, or left parts behind: %s is not from Refit's chart.\n%s", each, remedy)
+		}
+	}
+	return err
+}
+
+// restoreServices undoes what a manager outside the cluster wrote. Applying the chart would put the Service
+// beside that manager's URL, and the server refuses an entry that has both.
+func (c *Cluster) restoreServices(ctx context.Context, namespace string) error {
+	type operation struct {
+		Op    string                          `json:"op"`
+		Path  string                          `json:"path"`
+		Value admissionv1.WebhookClientConfig `json:"value"`
+	}
+	callers, err := c.callers(ctx)
+	if err != nil {
+		return err
+	}
+	for _, each := range callers {
+		var operations []operation
+		for _, hook := range each.hooks() {
+			if hook.url == nil {
+				continue
+			}
+			address, err := url.Parse(*hook.url)
+			if err != nil {
+				return fmt.Errorf("reading %s: %w", each, err)
+			}
+			service := admissionv1.ServiceReference{Namespace: namespace, Name: "kruise-webhook-service", Path: &address.Path}
+			operations = append(operations, operation{"replace", hook.pointer, admissionv1.WebhookClientConfig{Service: &service}})
+		}
+		if len(operations) == 0 {
+			continue
+		}
+		patch, err := json.Marshal(operations)
+		if err != nil {
+			return err
+		}
+		if err := c.api.Patch(ctx, each.object, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+			return fmt.Errorf("pointing %s back at the Service: %w", each, err)
+		}
+	}
+	return nil
+}

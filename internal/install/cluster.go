@@ -1,0 +1,78 @@
+// Package install puts Refit's chart on a cluster and reports on the installation.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Names and labels that the chart gives.
+const (
+	product       = "refit"
+	managerName   = "refit-manager"
+	nameLabel     = "app.kubernetes.io/name"
+	versionLabel  = "app.kubernetes.io/version"
+	mutatingName  = "kruise-mutating-webhook-configuration"
+	validatorName = "kruise-validating-webhook-configuration"
+)
+
+const requestTimeout = 30 * time.Second
+
+// ErrNotInstalled is the error of Status on a cluster without Refit.
+var ErrNotInstalled = errors.New("this cluster has no Refit: run refit install")
+
+// Cluster is where Refit is, or will be, installed.
+type Cluster struct {
+	connection genericclioptions.RESTClientGetter
+	api        client.Client
+}
+
+// Connect reads the kubeconfig. It sends no request.
+func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
+	config, err := connection.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster; set KUBECONFIG or give --kubeconfig: %w", err)
+	}
+	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	if config.Timeout == 0 {
+		config.Timeout = requestTimeout
+	}
+	kinds := runtime.NewScheme()
+	if err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds)); err != nil {
+		return nil, err
+	}
+	api, err := client.New(config, client.Options{Scheme: kinds})
+	return &Cluster{connection, api}, err
+}
+
+// installation is what the manager's binding, which every installation has under one name, tells of the whole.
+type installation struct {
+	namespace, version string
+	// release has no name if Helm did not make the installation.
+	release client.ObjectKey
+}
+
+func (c *Cluster) find(ctx context.Context) (installation, error) {
+	var binding rbacv1.ClusterRoleBinding
+	if err := c.api.Get(ctx, client.ObjectKey{Name: managerName}, &binding); client.IgnoreNotFound(err) != nil {
+		return installation{}, fmt.Errorf("looking for Refit: %w", err)
+	}
+	if len(binding.Subjects) == 0 {
+		return installation{}, ErrNotInstalled
+	}
+	return installation{
+		namespace: binding.Subjects[0].Namespace,
+		version:   binding.Labels[versionLabel],
+		release:   client.ObjectKey{Namespace: binding.Annotations["meta.helm.sh/release-namespace"], Name: binding.Annotations["meta.helm.sh/release-name"]},
+	}, nil
+}
