@@ -1,0 +1,122 @@
+package lab
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+// App1 and App2 are busybox images that the workers hold from the start, and that the registry serves too.
+const (
+	App1 = Host + "/app:1"
+	App2 = Host + "/app:2"
+)
+
+// Image is one that was pushed. It idles until SIGTERM, and its variable IMAGE holds its name without the host.
+type Image struct {
+	// Name is such as lab.test/web-k3fz7q:1, and Digest such as sha256:….
+	Name, Digest string
+}
+
+type baseLayers struct{ busybox, withoutEnv v1.Layer }
+
+// Repository returns a name that no runtime has seen, such as lab.test/web-k3fz7q.
+func Repository(prefix string) string {
+	return Host + "/" + prefix + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+// Push stores a busybox image with new content under a name such as Repository("web")+":1".
+func (r *Registry) Push(t testing.TB, name string) Image {
+	t.Helper()
+	return r.pushUnique(t, name, r.layers.busybox)
+}
+
+// PushWithoutEnv is Push for an image whose only programs are sh and sleep.
+func (r *Registry) PushWithoutEnv(t testing.TB, name string) Image {
+	t.Helper()
+	return r.pushUnique(t, name, r.layers.withoutEnv)
+}
+
+func (r *Registry) pushUnique(t testing.TB, name string, base v1.Layer) Image {
+	t.Helper()
+	unique, err := layer("unique", []byte(rand.Text()))
+	Must(t, err)
+	image, err := r.push(name, base, unique)
+	Must(t, err)
+	return image
+}
+
+func (r *Registry) pushPreloaded() error {
+	for _, name := range []string{App1, App2} {
+		if _, err := r.push(name, r.layers.busybox); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Registry) push(fullName string, layers ...v1.Layer) (Image, error) {
+	tag, err := name.NewTag(fullName, name.Insecure)
+	if err != nil {
+		return Image{}, err
+	}
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{
+		Env: []string{"PATH=/bin", "IMAGE=" + strings.TrimPrefix(fullName, Host+"/")},
+		Cmd: []string{"sh", "-c", "trap 'exit 0' TERM; sleep 1000000 & wait"},
+	}})
+	if err != nil {
+		return Image{}, err
+	}
+	if image, err = mutate.AppendLayers(image, layers...); err != nil {
+		return Image{}, err
+	}
+	digest, err := image.Digest()
+	return Image{fullName, digest.String()}, errors.Join(err, remote.Write(tag, image, remote.WithTransport(direct{r.store})))
+}
+
+func newBaseLayers() (baseLayers, error) {
+	path, err := exec.LookPath("busybox")
+	if err != nil {
+		return baseLayers{}, err
+	}
+	program, readErr := os.ReadFile(path)
+	applets, listErr := Try(path, "--list")
+	all, allErr := layer("bin/busybox", program, slices.DeleteFunc(strings.Fields(applets), func(a string) bool { return a == "busybox" })...)
+	few, fewErr := layer("bin/sh", program, "sleep")
+	return baseLayers{all, few}, errors.Join(readErr, listErr, allErr, fewErr)
+}
+
+// layer holds one file, and links to it in bin.
+func layer(path string, content []byte, links ...string) (v1.Layer, error) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	err := errors.Join(
+		writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}),
+		writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "bin/", Mode: 0o755}),
+		writer.WriteHeader(&tar.Header{Name: path, Mode: 0o755, Size: int64(len(content))}),
+	)
+	_, writeErr := writer.Write(content)
+	for _, link := range links {
+		err = errors.Join(err, writer.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + link, Linkname: "/" + path}))
+	}
+	if err := errors.Join(err, writeErr, writer.Close()); err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil },
+		tarball.WithCompressedCaching)
+}
