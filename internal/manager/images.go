@@ -1,11 +1,23 @@
 package manager
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/clock"
+
+	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/image/admit"
+	"refit.dev/refit/internal/image/listjob"
+	"refit.dev/refit/internal/image/nodeimage"
+	"refit.dev/refit/internal/image/pulljob"
+	"refit.dev/refit/internal/image/store"
 )
 
 // ImageOptions configures the image controllers.
@@ -13,10 +25,12 @@ type ImageOptions struct {
 	NodeImageWorkers, JobWorkers int
 	CreationDelay                time.Duration
 	Retention                    pullRetention
+	// SecretNamespace is the one in which agents may read Secrets.
+	SecretNamespace string
 }
 
 func defaultImageOptions() ImageOptions {
-	return ImageOptions{NodeImageWorkers: 3, JobWorkers: 3, CreationDelay: 30 * time.Second, Retention: 300}
+	return ImageOptions{NodeImageWorkers: 3, JobWorkers: 3, CreationDelay: 30 * time.Second, Retention: 300, SecretNamespace: "kruise-daemon-config"}
 }
 
 func (o *ImageOptions) addFlags(flags *pflag.FlagSet) {
@@ -26,9 +40,56 @@ func (o *ImageOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Var(&o.Retention, "default-ttlseconds-for-always-nodeimage", "Seconds added to how long a finished pull stays in a NodeImage.")
 }
 
-func (w *wiring) imageControllers() []controller { return nil }
+func (o *ImageOptions) readEnvironment(getenv func(string) string) error {
+	o.SecretNamespace = cmp.Or(getenv("KRUISE_DAEMON_CONFIG_NS"), o.SecretNamespace)
+	if len(validation.IsDNS1123Label(o.SecretNamespace)) > 0 {
+		return fmt.Errorf("KRUISE_DAEMON_CONFIG_NS is %q: give the name of a namespace", o.SecretNamespace)
+	}
+	return nil
+}
 
-func (w *wiring) imageWebhooks() error { return nil }
+func (w *wiring) imageControllers() []controller {
+	if !w.Gates.Enabled(features.KruiseDaemon) {
+		return nil
+	}
+	images := store.NewNodeImages(w.manager.GetClient(), w.manager.GetAPIReader())
+	jobs := w.Gates.Enabled(features.ImagePullJobGate)
+	nodes := controller{name: "nodeimage", needs: v1beta1.GroupVersion.WithResource("nodeimages"), add: func() error {
+		return nodeimage.Add(w.manager, nodeimage.Options{
+			Images: images, WatchJobs: jobs, CreationDelay: w.Images.CreationDelay, Workers: w.Images.NodeImageWorkers,
+			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("nodeimage-controller"), Clock: clock.RealClock{},
+		})
+	}}
+	if !jobs {
+		return []controller{nodes}
+	}
+	pulls := controller{name: "imagepulljob", needs: nodes.needs, add: func() error {
+		return pulljob.Add(w.manager, pulljob.Options{
+			Images: images, SecretNamespace: w.Images.SecretNamespace, RetentionSeconds: int64(w.Images.Retention), Workers: w.Images.JobWorkers,
+			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("imagepulljob-controller"), Clock: clock.RealClock{},
+		})
+	}}
+	lists := controller{name: "imagelistpulljob", needs: v1beta1.GroupVersion.WithResource("imagelistpulljobs"), add: func() error {
+		return listjob.Add(w.manager, listjob.Options{
+			Images: images, Workers: w.Images.JobWorkers,
+			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("imagelistpulljob-controller"), Clock: clock.RealClock{},
+		})
+	}}
+	// Each of the three watches ImagePullJobs, so each waits for that CRD as well as its own.
+	return []controller{{name: "image", needs: v1beta1.GroupVersion.WithResource("imagepulljobs"), add: func() error {
+		return errors.Join(w.manager.Add(launcher{w, nodes}), w.manager.Add(launcher{w, pulls}), w.manager.Add(launcher{w, lists}))
+	}}}
+}
+
+func (w *wiring) imageWebhooks() error {
+	for kind, handlers := range map[string]admit.Handlers{
+		"nodeimage": admit.NodeImage(w.Gates), "imagepulljob": admit.ImagePullJob(w.Gates), "imagelistpulljob": admit.ImageListPullJob(w.Gates),
+	} {
+		w.admit("mutate", kind, handlers.Mutator)
+		w.admit("validate", kind, handlers.Validator)
+	}
+	return nil
+}
 
 // pullRetention is a number of seconds, up to 31 days.
 type pullRetention int

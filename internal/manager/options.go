@@ -140,7 +140,7 @@ func (o *Options) ReadEnvironment(getenv func(string) string) error {
 			o.logger().Info("Ignoring CERTS_RENEW_BEFORE: give a number of days, months or years, such as 90d, 6m or 1y", "value", text)
 		}
 	}
-	return nil
+	return o.Images.readEnvironment(getenv)
 }
 
 func parseMargin(text string) (time.Duration, bool) {

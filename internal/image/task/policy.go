@@ -2,8 +2,13 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"math"
+	"strconv"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"refit.dev/refit/api/apps/pub"
 )
@@ -58,4 +63,21 @@ func LimitsOf(policy *pub.ImageTagPullPolicy) Limits {
 // Seconds stops at 68 years, so that sums of durations cannot overflow.
 func Seconds[N int32 | int64](count N) time.Duration {
 	return time.Duration(min(max(count, 0), math.MaxInt32)) * time.Second
+}
+
+// Parallelism reads that field of a job.
+func Parallelism(value *intstr.IntOrString) (int, error) {
+	if value == nil {
+		return 1, nil
+	}
+	count, err := strconv.Atoi(value.String())
+	switch {
+	case strings.HasSuffix(value.StrVal, "%"):
+		return 0, errors.New("parallelism does not support percentage; give a number of nodes")
+	case err != nil:
+		return 0, errors.New("parallelism must be a valid integer")
+	case count < 0:
+		return 0, errors.New("parallelism must be non-negative")
+	}
+	return count, nil
 }

@@ -16,11 +16,12 @@ import (
 // JobKind is the kind of the owners that the manager looks after.
 const JobKind = "ImagePullJob"
 
-// Event reasons, and messages that both the manager and the agents write.
+// Event reasons and messages that several parts of Refit write or read.
 const (
-	SucceededReason = "PullImageSucceed"
-	FailedReason    = "PullImageFailed"
-	DeadlineMessage = "pulling exceeds the activeDeadlineSeconds"
+	SucceededReason    = "PullImageSucceed"
+	FailedReason       = "PullImageFailed"
+	DeadlineMessage    = "pulling exceeds the activeDeadlineSeconds"
+	JobDeadlineMessage = "job exceeds activeDeadlineSeconds"
 )
 
 // All yields a spec's tasks, by repository.
