@@ -4,6 +4,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"refit.dev/refit/internal/agent/duty"
+	"refit.dev/refit/internal/agent/probe"
+	"refit.dev/refit/internal/features"
 )
 
 // ProbeOptions configures custom probes.
@@ -13,4 +15,9 @@ func defaultProbeOptions() ProbeOptions { return ProbeOptions{} }
 
 func (o *ProbeOptions) addFlags(*pflag.FlagSet) {}
 
-func probeDuty(*duty.Kit, Options) (duty.Run, error) { return nil, nil }
+func probeDuty(kit *duty.Kit, _ Options) (duty.Run, error) {
+	if !kit.Gates.Enabled(features.PodProbeMarkerGate) {
+		return nil, nil
+	}
+	return probe.New(kit)
+}

@@ -2,6 +2,9 @@ package manager
 
 import (
 	"github.com/spf13/pflag"
+
+	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/pod/probe"
 )
 
 // ProbeOptions configures the probe controllers.
@@ -16,6 +19,23 @@ func (o *ProbeOptions) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.NodeWorkers, "nodepodprobe-workers", o.NodeWorkers, "NodePodProbes reconciled at once.")
 }
 
-func (w *wiring) probeControllers() []controller { return nil }
+// probeControllers waits for both CRDs, one after the other.
+func (w *wiring) probeControllers() []controller {
+	all := controller{name: "podprobemarker", needs: v1alpha1.GroupVersion.WithResource("nodepodprobes"), add: func() error {
+		return probe.Add(w.manager, probe.Options{
+			Gates:          w.Gates,
+			MarkerWorkers:  w.Probes.MarkerWorkers,
+			NodeWorkers:    w.Probes.NodeWorkers,
+			NewRateLimiter: w.Retry.limiter,
+			Recorder:       w.recorder("podprobemarker-controller"),
+		})
+	}}
+	return []controller{{name: all.name, needs: v1alpha1.GroupVersion.WithResource("podprobemarkers"), add: func() error {
+		return w.manager.Add(launcher{w, all})
+	}}}
+}
 
-func (w *wiring) probeWebhooks() error { return nil }
+func (w *wiring) probeWebhooks() error {
+	w.admit("validate", "podprobemarker", probe.Validator{Gates: w.Gates})
+	return nil
+}

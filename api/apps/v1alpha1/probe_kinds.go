@@ -2,4 +2,6 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/runtime"
 
-func probeKinds() []runtime.Object { return nil }
+func probeKinds() []runtime.Object {
+	return []runtime.Object{&PodProbeMarker{}, &PodProbeMarkerList{}, &NodePodProbe{}, &NodePodProbeList{}}
+}
