@@ -1,0 +1,58 @@
+// Package restart tests container restarts and the agent's report from outside,
+// against a real control plane and a runtime in memory.
+package restart
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
+)
+
+var (
+	cluster *sandbox.Cluster
+	api     client.WithWatch
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so by default more of them run than there are CPUs.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	log.SetLogger(logr.Discard())
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+		cluster = c
+		ctx, scheme := context.Background(), runtime.NewScheme()
+		err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config()))
+		if err != nil {
+			return nil, err
+		}
+		config := c.Config()
+		config.WarningHandlerWithContext = rest.NoWarnings{}
+		if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+			return nil, err
+		}
+		manager, err := operator.Start(ctx, c.Config())
+		return func() {
+			if err := manager.Stop(); err != nil {
+				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
+			}
+		}, err
+	})
+}
