@@ -485,7 +485,7 @@ spec:
                   Conditions say what the set waits for (Waiting), whether it meets its
                   deadline (Progressing) and what failed (FailedScale, FailedUpdate).
                 items:
-                  description: CloneSetCondition is one aspect of a CloneSet's state.
+                  description: WorkloadCondition is one aspect of a workload's state.
                   properties:
                     lastTransitionTime:
                       description: LastTransitionTime is when the status last changed.
@@ -507,7 +507,7 @@ spec:
                       description: Status is True, False or Unknown.
                       type: string
                     type:
-                      description: Type is Waiting, Progressing, FailedScale or FailedUpdate.
+                      description: Type names the aspect, such as Waiting.
                       type: string
                   required:
                   - status
@@ -1061,7 +1061,7 @@ spec:
                   Conditions say what the set waits for (Waiting), whether it meets its
                   deadline (Progressing) and what failed (FailedScale, FailedUpdate).
                 items:
-                  description: CloneSetCondition is one aspect of a CloneSet's state.
+                  description: WorkloadCondition is one aspect of a workload's state.
                   properties:
                     lastTransitionTime:
                       description: LastTransitionTime is when the status last changed.
@@ -1083,7 +1083,7 @@ spec:
                       description: Status is True, False or Unknown.
                       type: string
                     type:
-                      description: Type is Waiting, Progressing, FailedScale or FailedUpdate.
+                      description: Type names the aspect, such as Waiting.
                       type: string
                   required:
                   - status

@@ -39,7 +39,7 @@ func workloads() []workload {
 			return &v1beta1.CloneSet{ObjectMeta: meta, Spec: v1beta1.CloneSetSpec{
 				Replicas: &pods, Selector: selector, Template: template,
 				UpdateStrategy: v1beta1.CloneSetUpdateStrategy{RollingUpdate: &v1beta1.CloneSetRollingUpdate{
-					PodUpdatePolicy: v1beta1.InPlaceIfPossible, MaxUnavailable: maxUnavailable,
+					PodUpdatePolicy: pub.InPlaceIfPossible, MaxUnavailable: maxUnavailable,
 				}},
 			}}
 		},

@@ -73,7 +73,7 @@ func TestWithReuseATerminatingPodIsAwaitedAndItsClaimTakenOver(t *testing.T) {
 	claims := s.claims()
 	cluster.Kubelets().Pause(s.namespace)
 	s.must(api.Delete(s.Context(), before[0]))
-	equal(s, "FailedScale", pub.CloneSetCondition{}, conditionOf(s.waiting("PodTerminating"), pub.CloneSetFailedScale))
+	equal(s, "FailedScale", pub.WorkloadCondition{}, conditionOf(s.waiting("PodTerminating"), pub.CloneSetFailedScale))
 	cluster.Kubelets().Resume(s.namespace)
 	s.gone(before[0])
 	equal(s, "names", before.names(), s.settled().names())

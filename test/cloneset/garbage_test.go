@@ -55,7 +55,7 @@ func TestAMalformedSetSaysSoAndStopsNoOther(t *testing.T) {
 	for name := range malformed {
 		s.name = name
 		s.eventually(func() error {
-			return differs("reason", "InvalidSpec", conditionOf(s.set(), pub.CloneSetWaiting).Reason)
+			return differs("reason", "InvalidSpec", conditionOf(s.set(), pub.WorkloadWaiting).Reason)
 		})
 		equal(s, "name in v1alpha1", name, s.alphaView().Name)
 	}

@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 )
 
@@ -104,7 +105,7 @@ func TestServerSideApplyRemovesFieldsBesideAManagerOfTheOtherVersion(t *testing.
 			s.apply(test.second, "--server-side")
 			stored := s.set()
 			rolling := stored.Spec.UpdateStrategy.RollingUpdate
-			equal(s, "policy", v1beta1.Recreate, rolling.PodUpdatePolicy)
+			equal(s, "policy", pub.Recreate, rolling.PodUpdatePolicy)
 			equal(s, "partition", "0", rolling.Partition.String())
 			equal(s, "has a grace period", false, rolling.InPlaceUpdateStrategy != nil && rolling.InPlaceUpdateStrategy.GracePeriodSeconds != 0)
 			equal(s, "excludePreparingDelete", true, stored.Spec.ScaleStrategy.ExcludePreparingDelete)

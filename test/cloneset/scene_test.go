@@ -240,31 +240,31 @@ func (s *scene) settled() pods {
 func (s *scene) waiting(reason string) *v1beta1.CloneSet {
 	s.Helper()
 	return s.observed(func(set *v1beta1.CloneSet) bool {
-		waiting := conditionOf(set, pub.CloneSetWaiting)
+		waiting := conditionOf(set, pub.WorkloadWaiting)
 		return waiting.Status == corev1.ConditionTrue && waiting.Reason == reason
 	})
 }
 
 // failing waits for a condition that reports a failure, and returns its message.
-func (s *scene) failing(kind pub.CloneSetConditionType) string {
+func (s *scene) failing(kind pub.WorkloadConditionType) string {
 	s.Helper()
 	return conditionOf(s.observed(func(set *v1beta1.CloneSet) bool {
 		return conditionOf(set, kind).Status == corev1.ConditionTrue
 	}), kind).Message
 }
 
-func (s *scene) cleared(kind pub.CloneSetConditionType) {
+func (s *scene) cleared(kind pub.WorkloadConditionType) {
 	s.Helper()
 	s.observed(func(set *v1beta1.CloneSet) bool { return conditionOf(set, kind).Type == "" })
 }
 
-func conditionOf(set *v1beta1.CloneSet, kind pub.CloneSetConditionType) pub.CloneSetCondition {
+func conditionOf(set *v1beta1.CloneSet, kind pub.WorkloadConditionType) pub.WorkloadCondition {
 	for _, condition := range set.Status.Conditions {
 		if condition.Type == kind {
 			return condition
 		}
 	}
-	return pub.CloneSetCondition{}
+	return pub.WorkloadCondition{}
 }
 
 func (s *scene) events() []corev1.Event {

@@ -30,8 +30,8 @@ func TestAnAlphaManifestIsStoredInBetaAndReadsBackUnmarked(t *testing.T) {
 		spec: {replicas: 0, updateStrategy: {type: InPlaceIfPossible, partition: 50%}}`)
 	stored := s.set().Spec
 	equal(s, "scaleStrategy", v1beta1.CloneSetScaleStrategy{EnablePVCReuse: true, ExcludePreparingDelete: true}, stored.ScaleStrategy)
-	equal(s, "updateStrategy", v1beta1.CloneSetUpdateStrategy{Type: v1beta1.RollingUpdate, RollingUpdate: &v1beta1.CloneSetRollingUpdate{
-		PodUpdatePolicy: v1beta1.InPlaceIfPossible, Partition: new(intstr.Parse("50%")),
+	equal(s, "updateStrategy", v1beta1.CloneSetUpdateStrategy{Type: pub.RollingUpdate, RollingUpdate: &v1beta1.CloneSetRollingUpdate{
+		PodUpdatePolicy: pub.InPlaceIfPossible, Partition: new(intstr.Parse("50%")),
 		MaxUnavailable: new(intstr.Parse("20%")), MaxSurge: new(intstr.Parse("0")),
 		InPlaceUpdateStrategy: &pub.InPlaceUpdateStrategy{ImagePreDownloadTimeoutSeconds: new(int32(60))},
 	}}, stored.UpdateStrategy)

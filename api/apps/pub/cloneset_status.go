@@ -1,10 +1,5 @@
 package pub
 
-import (
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
-
 // CloneSetStatus is what the controller last saw. Its counts cover active pods:
 // those that are neither terminating nor finished.
 type CloneSetStatus struct {
@@ -42,24 +37,19 @@ type CloneSetStatus struct {
 	InheritedTemplateHash string `json:"inheritedTemplateHash,omitempty"`
 	// Conditions say what the set waits for (Waiting), whether it meets its
 	// deadline (Progressing) and what failed (FailedScale, FailedUpdate).
-	Conditions []CloneSetCondition `json:"conditions,omitempty"`
+	Conditions []WorkloadCondition `json:"conditions,omitempty"`
 	// LabelSelector is the selector as text, for autoscalers.
 	LabelSelector string `json:"labelSelector,omitempty"`
 }
 
-// CloneSetConditionType names a condition of a CloneSet.
-type CloneSetConditionType string
-
-// The conditions of a CloneSet.
+// The conditions that only a CloneSet has.
 const (
-	// CloneSetWaiting is present while the set waits for something, and says what.
-	CloneSetWaiting CloneSetConditionType = "Waiting"
 	// CloneSetProgressing is present while the set has a progress deadline.
-	CloneSetProgressing CloneSetConditionType = "Progressing"
+	CloneSetProgressing WorkloadConditionType = "Progressing"
 	// CloneSetFailedScale is present while creating or deleting fails.
-	CloneSetFailedScale CloneSetConditionType = "FailedScale"
+	CloneSetFailedScale WorkloadConditionType = "FailedScale"
 	// CloneSetFailedUpdate is present while updating fails.
-	CloneSetFailedUpdate CloneSetConditionType = "FailedUpdate"
+	CloneSetFailedUpdate WorkloadConditionType = "FailedUpdate"
 )
 
 // The reasons of the Progressing condition.
@@ -70,22 +60,3 @@ const (
 	ProgressPartitionAvailable = "ProgressPartitionAvailable"
 	ProgressDeadlineExceeded   = "ProgressDeadlineExceeded"
 )
-
-// CloneSetCondition is one aspect of a CloneSet's state.
-type CloneSetCondition struct {
-	// Type is Waiting, Progressing, FailedScale or FailedUpdate.
-	Type CloneSetConditionType `json:"type"`
-	// Status is True, False or Unknown.
-	Status corev1.ConditionStatus `json:"status"`
-	// LastUpdateTime is when the reason last changed or, for Progressing, when
-	// the rollout last advanced.
-	// +optional
-	LastUpdateTime metav1.Time `json:"lastUpdateTime,omitzero"`
-	// LastTransitionTime is when the status last changed.
-	// +optional
-	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
-	// Reason is the cause in one word, for programs.
-	Reason string `json:"reason,omitempty"`
-	// Message is the cause in full, for people.
-	Message string `json:"message,omitempty"`
-}

@@ -57,3 +57,22 @@ type UpdateScatterTerm struct {
 	// Value is the label's value.
 	Value string `json:"value"`
 }
+
+// UpdateStrategyType says who starts a pod's update.
+type UpdateStrategyType string
+
+// The update strategies.
+const (
+	RollingUpdate UpdateStrategyType = "RollingUpdate"
+	OnDelete      UpdateStrategyType = "OnDelete"
+)
+
+// PodUpdatePolicy says whether an updated pod is kept or replaced.
+type PodUpdatePolicy string
+
+// The pod update policies.
+const (
+	Recreate          PodUpdatePolicy = "ReCreate"
+	InPlaceIfPossible PodUpdatePolicy = "InPlaceIfPossible"
+	InPlaceOnly       PodUpdatePolicy = "InPlaceOnly"
+)

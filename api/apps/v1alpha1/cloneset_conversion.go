@@ -107,7 +107,7 @@ func strategyDown(from v1beta1.CloneSetUpdateStrategy) CloneSetUpdateStrategy {
 			ScatterStrategy:  rolling.ScatterStrategy,
 		}
 	}
-	if from.Type == v1beta1.OnDelete {
+	if from.Type == pub.OnDelete {
 		to.Type = OnDelete
 	}
 	if from.RollingUpdate == nil || from.RollingUpdate.InPlaceUpdateStrategy == nil {

@@ -47,11 +47,11 @@ func random[T any](t *testing.T, seed int64) *T {
 		func(kind *v1alpha1.CloneSetUpdateStrategyType, c randfill.Continue) {
 			*kind = oneOf(c, "", "Other", v1alpha1.Recreate, v1alpha1.InPlaceIfPossible, v1alpha1.InPlaceOnly, v1alpha1.OnDelete)
 		},
-		func(kind *v1beta1.CloneSetUpdateStrategyType, c randfill.Continue) {
-			*kind = oneOf(c, "", "Other", v1beta1.RollingUpdate, v1beta1.OnDelete)
+		func(kind *pub.UpdateStrategyType, c randfill.Continue) {
+			*kind = oneOf(c, "", "Other", pub.RollingUpdate, pub.OnDelete)
 		},
-		func(policy *v1beta1.PodUpdatePolicy, c randfill.Continue) {
-			*policy = oneOf(c, "", "OnDelete", v1beta1.Recreate, v1beta1.InPlaceIfPossible, v1beta1.InPlaceOnly)
+		func(policy *pub.PodUpdatePolicy, c randfill.Continue) {
+			*policy = oneOf(c, "", "OnDelete", pub.Recreate, pub.InPlaceIfPossible, pub.InPlaceOnly)
 		},
 	).Fill(object)
 	return sent(t, object)
@@ -62,7 +62,7 @@ func TestAnyBetaSetSurvivesAnEditThroughAlpha(t *testing.T) {
 		beta := random[v1beta1.CloneSet](t, seed)
 		rolling := beta.Spec.UpdateStrategy.RollingUpdate
 		if rolling != nil && rolling.InPlaceUpdateStrategy == nil &&
-			(rolling.PodUpdatePolicy == v1beta1.InPlaceIfPossible || rolling.PodUpdatePolicy == v1beta1.InPlaceOnly) {
+			(rolling.PodUpdatePolicy == pub.InPlaceIfPossible || rolling.PodUpdatePolicy == pub.InPlaceOnly) {
 			rolling.InPlaceUpdateStrategy = &pub.InPlaceUpdateStrategy{} // As admission does.
 		}
 		view := down(t, beta)

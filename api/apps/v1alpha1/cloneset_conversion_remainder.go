@@ -39,9 +39,9 @@ type shown[T any] struct {
 
 // manner is all that v1alpha1's updateStrategy.type stands for.
 type manner struct {
-	Type               v1beta1.CloneSetUpdateStrategyType `json:"type,omitempty"`
-	Policy             v1beta1.PodUpdatePolicy            `json:"podUpdatePolicy,omitempty"`
-	EmptyRollingUpdate bool                               `json:"emptyRollingUpdate,omitempty"`
+	Type               pub.UpdateStrategyType `json:"type,omitempty"`
+	Policy             pub.PodUpdatePolicy    `json:"podUpdatePolicy,omitempty"`
+	EmptyRollingUpdate bool                   `json:"emptyRollingUpdate,omitempty"`
 }
 
 // dual is a setting that v1beta1 can hold as a field, an annotation or both.
@@ -74,9 +74,9 @@ func (r remainder) manner(t CloneSetUpdateStrategyType) manner {
 	case r.Manner != nil && r.Manner.As == string(t):
 		return r.Manner.Value
 	case t == "" || t == OnDelete:
-		return manner{Type: v1beta1.CloneSetUpdateStrategyType(t)}
+		return manner{Type: pub.UpdateStrategyType(t)}
 	default:
-		return manner{Type: v1beta1.RollingUpdate, Policy: v1beta1.PodUpdatePolicy(t)}
+		return manner{Type: pub.RollingUpdate, Policy: pub.PodUpdatePolicy(t)}
 	}
 }
 

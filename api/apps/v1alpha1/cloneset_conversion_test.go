@@ -144,8 +144,8 @@ func TestEditsThroughAlphaChangeWhatTheyNameAndNothingElse(t *testing.T) {
 		"type": {
 			func(s *v1alpha1.CloneSet) { s.Spec.UpdateStrategy.Type = v1alpha1.Recreate },
 			func(s *v1beta1.CloneSet) {
-				s.Spec.UpdateStrategy.Type = v1beta1.RollingUpdate
-				s.Spec.UpdateStrategy.RollingUpdate.PodUpdatePolicy = v1beta1.Recreate
+				s.Spec.UpdateStrategy.Type = pub.RollingUpdate
+				s.Spec.UpdateStrategy.RollingUpdate.PodUpdatePolicy = pub.Recreate
 			},
 		},
 		"label set to false": {

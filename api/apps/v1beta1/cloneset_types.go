@@ -107,30 +107,11 @@ type CloneSetScaleStrategy struct {
 	ExcludePreparingDelete bool `json:"excludePreparingDelete,omitempty"`
 }
 
-// CloneSetUpdateStrategyType says who starts a pod's update.
-type CloneSetUpdateStrategyType string
-
-// The update strategies.
-const (
-	RollingUpdate CloneSetUpdateStrategyType = "RollingUpdate"
-	OnDelete      CloneSetUpdateStrategyType = "OnDelete"
-)
-
-// PodUpdatePolicy says whether an updated pod is kept or replaced.
-type PodUpdatePolicy string
-
-// The pod update policies.
-const (
-	Recreate          PodUpdatePolicy = "ReCreate"
-	InPlaceIfPossible PodUpdatePolicy = "InPlaceIfPossible"
-	InPlaceOnly       PodUpdatePolicy = "InPlaceOnly"
-)
-
 // CloneSetUpdateStrategy controls how pods move to a changed template.
 type CloneSetUpdateStrategy struct {
 	// Type is RollingUpdate (the default) or OnDelete (update only the pods
 	// that someone deletes).
-	Type CloneSetUpdateStrategyType `json:"type,omitempty"`
+	Type pub.UpdateStrategyType `json:"type,omitempty"`
 	// RollingUpdate sets the pace, order and manner of the rollout.
 	RollingUpdate *CloneSetRollingUpdate `json:"rollingUpdate,omitempty"`
 }
@@ -140,7 +121,7 @@ type CloneSetRollingUpdate struct {
 	// PodUpdatePolicy is ReCreate (replace each pod; the default),
 	// InPlaceIfPossible (keep the pod when the change allows it, else replace
 	// it) or InPlaceOnly (never replace it).
-	PodUpdatePolicy PodUpdatePolicy `json:"podUpdatePolicy,omitempty"`
+	PodUpdatePolicy pub.PodUpdatePolicy `json:"podUpdatePolicy,omitempty"`
 	// Partition is the number of pods that stay at an old revision. A
 	// percentage is of replicas, rounded up, but below 100% it leaves at least
 	// one of two or more pods to update. Defaults to 0.

@@ -92,7 +92,7 @@ func obstacles(now snapshot) []string {
 	return lines
 }
 
-func describe(condition pub.CloneSetCondition) string {
+func describe(condition pub.WorkloadCondition) string {
 	if condition.Reason == "" {
 		return fmt.Sprintf("%s: %s", condition.Type, condition.Message)
 	}

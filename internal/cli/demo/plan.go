@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 )
 
@@ -33,10 +34,10 @@ func planFor(set *v1beta1.CloneSet) plan {
 	p.chooseWaves(int(set.Status.ExpectedUpdatedReplicas))
 	strategy := rollingUpdate(set)
 	switch {
-	case set.Spec.UpdateStrategy.Type == v1beta1.OnDelete:
+	case set.Spec.UpdateStrategy.Type == pub.OnDelete:
 		p.byDeletion = true
 		p.note("Pods will be replaced: under OnDelete a pod changes only when it is deleted, so the demo asks for that.")
-	case strategy.PodUpdatePolicy != v1beta1.InPlaceIfPossible && strategy.PodUpdatePolicy != v1beta1.InPlaceOnly:
+	case strategy.PodUpdatePolicy != pub.InPlaceIfPossible && strategy.PodUpdatePolicy != pub.InPlaceOnly:
 		p.note("Pods will be replaced: the update policy is ReCreate, which is also the default.")
 		p.note("To keep them, set updateStrategy.type (v1alpha1) or rollingUpdate.podUpdatePolicy (v1beta1) to InPlaceIfPossible.")
 	case surges(strategy.MaxSurge, p.replicas):

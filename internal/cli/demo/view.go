@@ -85,7 +85,7 @@ func (v *view) conclude(now snapshot) {
 
 func waiting(now snapshot) (reason, text string) {
 	for _, condition := range now.set.Status.Conditions {
-		if condition.Type == pub.CloneSetWaiting && condition.Status == corev1.ConditionTrue {
+		if condition.Type == pub.WorkloadWaiting && condition.Status == corev1.ConditionTrue {
 			return condition.Reason, describe(condition)
 		}
 	}

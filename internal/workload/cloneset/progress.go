@@ -21,7 +21,7 @@ func setProgressing(set *v1beta1.CloneSet, stored, status *pub.CloneSetStatus, n
 		removeCondition(status, pub.CloneSetProgressing)
 		return time.Time{}
 	}
-	condition := pub.CloneSetCondition{Type: pub.CloneSetProgressing, Status: corev1.ConditionTrue}
+	condition := pub.WorkloadCondition{Type: pub.CloneSetProgressing, Status: corev1.ConditionTrue}
 	var deadline time.Time
 	replicas, rolling := planner.Replicas(set), set.Spec.UpdateStrategy.RollingUpdate
 	switch {

@@ -59,8 +59,8 @@ func differsBeyondProgress(a, b *pub.CloneSetStatus) bool {
 	if a.ObservedGeneration != b.ObservedGeneration || a.UpdateRevision != b.UpdateRevision || a.CurrentRevision != b.CurrentRevision {
 		return true
 	}
-	return slices.ContainsFunc([]pub.CloneSetConditionType{pub.CloneSetFailedScale, pub.CloneSetFailedUpdate, pub.CloneSetProgressing},
-		func(kind pub.CloneSetConditionType) bool {
+	return slices.ContainsFunc([]pub.WorkloadConditionType{pub.CloneSetFailedScale, pub.CloneSetFailedUpdate, pub.CloneSetProgressing},
+		func(kind pub.WorkloadConditionType) bool {
 			was, is := findCondition(a, kind), findCondition(b, kind)
 			return was.Status != is.Status || was.Reason != is.Reason
 		})
@@ -74,10 +74,10 @@ func (r *round) reportStall(ctx context.Context, reason rollout.Reason, cause er
 	}
 	status := *r.set.Status.DeepCopy()
 	_, message := rollout.Explain([]rollout.Step{{Reason: reason, Detail: cause.Error()}})
-	if findCondition(&status, pub.CloneSetWaiting).Message != message {
+	if findCondition(&status, pub.WorkloadWaiting).Message != message {
 		r.recorder.Event(r.set, corev1.EventTypeWarning, string(reason), message)
 	}
-	setCondition(&status, pub.CloneSetCondition{Type: pub.CloneSetWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message}, r.clock.Now())
+	setCondition(&status, pub.WorkloadCondition{Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message}, r.clock.Now())
 	return r.writeStatus(ctx, status)
 }
 
@@ -95,8 +95,8 @@ func (r *round) writeStatus(ctx context.Context, status pub.CloneSetStatus) erro
 }
 
 func setFailures(status *pub.CloneSetStatus, plan *rollout.Plan, result executor.Result, now time.Time) {
-	messages := map[pub.CloneSetConditionType]string{}
-	note := func(kind pub.CloneSetConditionType, message string) {
+	messages := map[pub.WorkloadConditionType]string{}
+	note := func(kind pub.WorkloadConditionType, message string) {
 		// The lowest is as good as any, and does not depend on the order of the steps.
 		if earlier, ok := messages[kind]; !ok || message < earlier {
 			messages[kind] = message
@@ -116,9 +116,9 @@ func setFailures(status *pub.CloneSetStatus, plan *rollout.Plan, result executor
 			note(pub.CloneSetFailedUpdate, cannotUpdateMessage(wait))
 		}
 	}
-	for _, kind := range []pub.CloneSetConditionType{pub.CloneSetFailedScale, pub.CloneSetFailedUpdate} {
+	for _, kind := range []pub.WorkloadConditionType{pub.CloneSetFailedScale, pub.CloneSetFailedUpdate} {
 		if message, failed := messages[kind]; failed {
-			setCondition(status, pub.CloneSetCondition{Type: kind, Status: corev1.ConditionTrue, Message: message}, now)
+			setCondition(status, pub.WorkloadCondition{Type: kind, Status: corev1.ConditionTrue, Message: message}, now)
 		} else if !result.Partial {
 			removeCondition(status, kind)
 		}
@@ -141,23 +141,23 @@ func setWaiting(status *pub.CloneSetStatus, plan *rollout.Plan, result executor.
 	// Scripts take these reasons to mean that the rest of the work is done.
 	resting := reason == rollout.HeldByPartition || reason == rollout.OnDelete
 	if reason == "" || resting && !plan.Idle() {
-		removeCondition(status, pub.CloneSetWaiting)
+		removeCondition(status, pub.WorkloadWaiting)
 		return
 	}
-	setCondition(status, pub.CloneSetCondition{Type: pub.CloneSetWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message}, now)
+	setCondition(status, pub.WorkloadCondition{Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message}, now)
 }
 
 // findCondition returns an empty condition for an absent one.
-func findCondition(status *pub.CloneSetStatus, kind pub.CloneSetConditionType) pub.CloneSetCondition {
-	if i := slices.IndexFunc(status.Conditions, func(c pub.CloneSetCondition) bool { return c.Type == kind }); i >= 0 {
+func findCondition(status *pub.CloneSetStatus, kind pub.WorkloadConditionType) pub.WorkloadCondition {
+	if i := slices.IndexFunc(status.Conditions, func(c pub.WorkloadCondition) bool { return c.Type == kind }); i >= 0 {
 		return status.Conditions[i]
 	}
-	return pub.CloneSetCondition{}
+	return pub.WorkloadCondition{}
 }
 
 // setCondition keeps the times of what did not change, unless want brings its
 // own LastUpdateTime. Conditions without a reason have no such time.
-func setCondition(status *pub.CloneSetStatus, want pub.CloneSetCondition, now time.Time) {
+func setCondition(status *pub.CloneSetStatus, want pub.WorkloadCondition, now time.Time) {
 	have, stamp := findCondition(status, want.Type), metav1.NewTime(now).Rfc3339Copy()
 	want.LastTransitionTime = stamp
 	if have.Status == want.Status {
@@ -169,13 +169,13 @@ func setCondition(status *pub.CloneSetStatus, want pub.CloneSetCondition, now ti
 			want.LastUpdateTime = have.LastUpdateTime
 		}
 	}
-	if i := slices.IndexFunc(status.Conditions, func(c pub.CloneSetCondition) bool { return c.Type == want.Type }); i >= 0 {
+	if i := slices.IndexFunc(status.Conditions, func(c pub.WorkloadCondition) bool { return c.Type == want.Type }); i >= 0 {
 		status.Conditions[i] = want
 	} else {
 		status.Conditions = append(status.Conditions, want)
 	}
 }
 
-func removeCondition(status *pub.CloneSetStatus, kind pub.CloneSetConditionType) {
-	status.Conditions = slices.DeleteFunc(status.Conditions, func(c pub.CloneSetCondition) bool { return c.Type == kind })
+func removeCondition(status *pub.CloneSetStatus, kind pub.WorkloadConditionType) {
+	status.Conditions = slices.DeleteFunc(status.Conditions, func(c pub.WorkloadCondition) bool { return c.Type == kind })
 }

@@ -11,7 +11,6 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podtemplate"
 )
@@ -102,10 +101,10 @@ func (v version) defaultSpec(spec tree) {
 		return
 	}
 	fill(section(spec, "scaleStrategy"), "enablePVCReuse", false)
-	fillName(strategy, "type", string(v1beta1.RollingUpdate))
-	if strategy["type"] != string(v1beta1.OnDelete) {
+	fillName(strategy, "type", string(pub.RollingUpdate))
+	if strategy["type"] != string(pub.OnDelete) {
 		rolling := section(strategy, "rollingUpdate")
-		fillName(rolling, "podUpdatePolicy", string(v1beta1.Recreate))
+		fillName(rolling, "podUpdatePolicy", string(pub.Recreate))
 		defaultRolling(rolling, "podUpdatePolicy")
 	}
 }
@@ -114,7 +113,7 @@ func defaultRolling(rolling tree, policyField string) {
 	fill(rolling, "partition", int64(0))
 	fill(rolling, "maxUnavailable", defaultMaxUnavailable)
 	fill(rolling, "maxSurge", int64(0))
-	if policy := rolling[policyField]; policy == string(v1beta1.InPlaceIfPossible) || policy == string(v1beta1.InPlaceOnly) {
+	if policy := rolling[policyField]; policy == string(pub.InPlaceIfPossible) || policy == string(pub.InPlaceOnly) {
 		fill(rolling, "inPlaceUpdateStrategy", tree{})
 	}
 }

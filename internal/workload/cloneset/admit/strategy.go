@@ -16,7 +16,7 @@ import (
 
 func (r *review) checkUpdateStrategy() {
 	strategy := r.set.Spec.UpdateStrategy
-	if !slices.Contains([]v1beta1.CloneSetUpdateStrategyType{"", v1beta1.RollingUpdate, v1beta1.OnDelete}, strategy.Type) {
+	if !slices.Contains([]pub.UpdateStrategyType{"", pub.RollingUpdate, pub.OnDelete}, strategy.Type) {
 		r.refuse(field.Invalid(specPath("updateStrategy", "type"), strategy.Type, "must be RollingUpdate or OnDelete"))
 	}
 	rolling := strategy.RollingUpdate
@@ -29,7 +29,7 @@ func (r *review) checkUpdateStrategy() {
 		path = specPath("updateStrategy")
 		policyPath, policies = path.Child("type"), "ReCreate, InPlaceIfPossible, InPlaceOnly or OnDelete"
 	}
-	if !slices.Contains([]v1beta1.PodUpdatePolicy{"", v1beta1.Recreate, v1beta1.InPlaceIfPossible, v1beta1.InPlaceOnly}, rolling.PodUpdatePolicy) {
+	if !slices.Contains([]pub.PodUpdatePolicy{"", pub.Recreate, pub.InPlaceIfPossible, pub.InPlaceOnly}, rolling.PodUpdatePolicy) {
 		r.refuse(field.Invalid(policyPath, rolling.PodUpdatePolicy, "must be "+policies))
 	}
 	if rolling.Partition != nil {
@@ -50,7 +50,7 @@ func (r *review) checkBudget(rolling *v1beta1.CloneSetRollingUpdate, path *field
 	maxSurge := ptr.Deref(rolling.MaxSurge, intstr.FromInt32(0))
 	unavailable, unavailableRead := r.budgetAmount(maxUnavailable, path.Child("maxUnavailable"))
 	surge, surgeRead := r.budgetAmount(maxSurge, path.Child("maxSurge"))
-	if surge > 0 && rolling.PodUpdatePolicy == v1beta1.InPlaceOnly {
+	if surge > 0 && rolling.PodUpdatePolicy == pub.InPlaceOnly {
 		r.refuse(field.Invalid(path.Child("maxSurge"), maxSurge.String(),
 			"can not use maxSurge with InPlaceOnly; set it to 0, or use InPlaceIfPossible"))
 	}

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podtemplate"
 	"refit.dev/refit/internal/rollout/rolloutvalidation"
@@ -61,8 +61,8 @@ func (r *review) templatesChanged() bool {
 
 func (r *review) checkInPlaceOnly(template *podtemplate.Template) {
 	strategy := r.set.Spec.UpdateStrategy
-	if r.old == nil || strategy.Type == v1beta1.OnDelete || strategy.RollingUpdate == nil ||
-		strategy.RollingUpdate.PodUpdatePolicy != v1beta1.InPlaceOnly {
+	if r.old == nil || strategy.Type == pub.OnDelete || strategy.RollingUpdate == nil ||
+		strategy.RollingUpdate.PodUpdatePolicy != pub.InPlaceOnly {
 		return
 	}
 	old, err := podtemplate.Parse(r.old.Spec.Template)

@@ -53,7 +53,7 @@ func TestPartitionRoundsUpButLeavesOnePodToUpdate(t *testing.T) {
 }
 
 func TestRolloutTranscripts(t *testing.T) {
-	const inPlace = v1beta1.InPlaceIfPossible
+	const inPlace = pub.InPlaceIfPossible
 	for name, c := range map[string]struct {
 		replicas int32
 		strategy strategy
@@ -94,7 +94,7 @@ func TestRolloutTranscripts(t *testing.T) {
 }
 
 func TestAnotherPodStartsAsEachTurnsAvailable(t *testing.T) {
-	w := settled(t, 10, strategy{PodUpdatePolicy: v1beta1.InPlaceIfPossible})
+	w := settled(t, 10, strategy{PodUpdatePolicy: pub.InPlaceIfPossible})
 	w.setTemplate(template{image: "v2"})
 	w.act()
 	expect(t, "reason", w.waitingFor(), rollout.MaxUnavailableReached)
@@ -130,7 +130,7 @@ func TestScalingInTakesOldPodsDownToThePartition(t *testing.T) {
 
 func TestRaisingThePartitionUndoesNothingWithoutItsGate(t *testing.T) {
 	w := canary(t, 4, "1")
-	w.rolling().Partition, w.rolling().PodUpdatePolicy = amount("3"), v1beta1.InPlaceIfPossible
+	w.rolling().Partition, w.rolling().PodUpdatePolicy = amount("3"), pub.InPlaceIfPossible
 	expect(t, "without the gate", w.waves(), nil)
 	w.enable("CloneSetPartitionRollback")
 	expect(t, "with it", w.waves(), []string{"UpdateInPlace v1 x1", "UpdateInPlace v1 x1"})
@@ -184,7 +184,7 @@ func TestAnUnusableScaleLimitIsNoLimit(t *testing.T) {
 }
 
 func TestABrokenReleaseHaltsAndCanBeUndone(t *testing.T) {
-	w := settled(t, 10, strategy{PodUpdatePolicy: v1beta1.InPlaceIfPossible})
+	w := settled(t, 10, strategy{PodUpdatePolicy: pub.InPlaceIfPossible})
 	w.brokenImage = "broken"
 	w.setTemplate(template{image: "broken"})
 	expect(t, "forward", w.waves(), []string{"UpdateInPlace broken x2"})
@@ -206,7 +206,7 @@ func TestOnDeleteReplacesOnlyWhatIsAskedFor(t *testing.T) {
 	for name, leftover := range map[string]*strategy{"bare": nil, "leftover surge": {MaxSurge: amount("2"), MaxUnavailable: amount("1")}} {
 		t.Run(name, func(t *testing.T) {
 			w := settled(t, 3, strategy{})
-			w.set.Spec.UpdateStrategy = v1beta1.CloneSetUpdateStrategy{Type: v1beta1.OnDelete, RollingUpdate: leftover}
+			w.set.Spec.UpdateStrategy = v1beta1.CloneSetUpdateStrategy{Type: pub.OnDelete, RollingUpdate: leftover}
 			w.setTemplate(template{image: "v2"})
 			expect(t, "unasked", w.waves(), nil)
 			w.mark(w.names()[0])
@@ -217,7 +217,7 @@ func TestOnDeleteReplacesOnlyWhatIsAskedFor(t *testing.T) {
 }
 
 func TestInPlaceOnlyNamesTheFieldInTheWay(t *testing.T) {
-	w := settled(t, 2, strategy{PodUpdatePolicy: v1beta1.InPlaceOnly})
+	w := settled(t, 2, strategy{PodUpdatePolicy: pub.InPlaceOnly})
 	w.setTemplate(template{image: "v2", command: "c"})
 	expect(t, "waves", w.waves(), nil)
 	reason, message := rollout.Explain(w.plan().Waits)
@@ -238,7 +238,7 @@ func TestAvailabilityIsRecheckedAtTheFirstPodsOwnTime(t *testing.T) {
 }
 
 func TestANewPodCostsOneWriteBeyondItsCreationAndAnUpdateThree(t *testing.T) {
-	w := newWorld(t, 1, strategy{PodUpdatePolicy: v1beta1.InPlaceIfPossible})
+	w := newWorld(t, 1, strategy{PodUpdatePolicy: pub.InPlaceIfPossible})
 	writes := 0
 	w.onWrite = func(_, _ *corev1.Pod) { writes++ }
 	w.waves()

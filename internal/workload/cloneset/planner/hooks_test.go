@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -16,7 +15,7 @@ func hook(drains bool) *pub.LifecycleHook {
 
 // heldForUpdate has one of three pods drained in PreparingUpdate.
 func heldForUpdate(t *testing.T) (*world, string) {
-	w := settled(t, 3, strategy{PodUpdatePolicy: v1beta1.InPlaceIfPossible, MaxUnavailable: amount("1")})
+	w := settled(t, 3, strategy{PodUpdatePolicy: pub.InPlaceIfPossible, MaxUnavailable: amount("1")})
 	w.set.Spec.Lifecycle = &pub.Lifecycle{InPlaceUpdate: hook(true)}
 	w.setTemplate(template{image: "v2"})
 	w.waves()
@@ -31,7 +30,7 @@ func TestAHeldPodReturnsToServiceWhenItIsNoLongerChosen(t *testing.T) {
 	for name, undo := range map[string]func(*world){
 		"template reverted": func(w *world) { w.setTemplate(template{image: "v1"}) },
 		"partition raised":  func(w *world) { w.rolling().Partition = amount("100%") },
-		"OnDelete":          func(w *world) { w.set.Spec.UpdateStrategy.Type = v1beta1.OnDelete },
+		"OnDelete":          func(w *world) { w.set.Spec.UpdateStrategy.Type = pub.OnDelete },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, _ := heldForUpdate(t)
@@ -65,7 +64,7 @@ func TestAnUpdatedPodIsHeldAgainForANewerRevision(t *testing.T) {
 }
 
 func TestOtherHooksCauseNoStopInUpdated(t *testing.T) {
-	w := settled(t, 1, strategy{PodUpdatePolicy: v1beta1.InPlaceIfPossible})
+	w := settled(t, 1, strategy{PodUpdatePolicy: pub.InPlaceIfPossible})
 	w.set.Spec.Lifecycle = &pub.Lifecycle{PreDelete: hook(false)}
 	var states []string
 	w.onWrite = func(before, after *corev1.Pod) {

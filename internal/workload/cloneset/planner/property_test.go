@@ -82,9 +82,9 @@ func pick[T any](t *rapid.T, choices ...T) T {
 
 func drawStrategy(t *rapid.T, w *world) {
 	r := w.rolling()
-	r.PodUpdatePolicy = pick(t, v1beta1.InPlaceIfPossible, v1beta1.Recreate, v1beta1.InPlaceOnly)
+	r.PodUpdatePolicy = pick(t, pub.InPlaceIfPossible, pub.Recreate, pub.InPlaceOnly)
 	r.MaxSurge, r.MaxUnavailable = amount("0"), amount(pick(t, "1", "2", "20%", "50%", "100%"))
-	if r.PodUpdatePolicy != v1beta1.InPlaceOnly && rapid.Bool().Draw(t, "surges") {
+	if r.PodUpdatePolicy != pub.InPlaceOnly && rapid.Bool().Draw(t, "surges") {
 		r.MaxSurge, r.MaxUnavailable = amount(pick(t, "1", "3", "25%")), amount(pick(t, "0", "1", "30%"))
 	}
 	r.InPlaceUpdateStrategy = &pub.InPlaceUpdateStrategy{GracePeriodSeconds: pick[int32](t, 0, 3)}
@@ -197,8 +197,8 @@ func checkLimits(t *rapid.T, w *world, before, after *corev1.Pod) {
 // checkConvergence ends the faults and lifts what blocks a rollout on purpose.
 func checkConvergence(t *rapid.T, w *world) {
 	r := w.rolling()
-	if r.Paused = false; r.PodUpdatePolicy == v1beta1.InPlaceOnly {
-		r.PodUpdatePolicy = v1beta1.InPlaceIfPossible
+	if r.Paused = false; r.PodUpdatePolicy == pub.InPlaceOnly {
+		r.PodUpdatePolicy = pub.InPlaceIfPossible
 	}
 	if rapid.Bool().Draw(t, "the broken image is mended") {
 		w.brokenImage = ""

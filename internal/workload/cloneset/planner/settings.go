@@ -37,7 +37,7 @@ func Replicas(set *v1beta1.CloneSet) int32 { return max(ptr.Deref(set.Spec.Repli
 func limitsOf(set *v1beta1.CloneSet) limits {
 	l := limits{
 		CloneSetRollingUpdate: ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, v1beta1.CloneSetRollingUpdate{}),
-		onDelete:              set.Spec.UpdateStrategy.Type == v1beta1.OnDelete,
+		onDelete:              set.Spec.UpdateStrategy.Type == pub.OnDelete,
 		replicas:              int(Replicas(set)),
 	}
 	l.partition = partitionOf(l.Partition, l.replicas)
@@ -83,9 +83,9 @@ func (f *Fleet) newPolicy() *rollout.Policy {
 		Labels:  func(r *revision.Revision) map[string]string { return RevisionLabels(r, gates) },
 	}
 	switch f.limits.PodUpdatePolicy {
-	case v1beta1.InPlaceOnly:
+	case pub.InPlaceOnly:
 		policy.Method = rollout.InPlaceOnly
-	case v1beta1.InPlaceIfPossible:
+	case pub.InPlaceIfPossible:
 		policy.Method = rollout.InPlaceIfPossible
 		if gates.Enabled(features.RecreatePodWhenChangeVCTInCloneSetGate) {
 			policy.Veto = claimsChanged

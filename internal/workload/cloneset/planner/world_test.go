@@ -75,7 +75,7 @@ func newWorld(t failer, replicas int32, rolling v1beta1.CloneSetRollingUpdate) *
 			ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "web"},
 			Spec: v1beta1.CloneSetSpec{
 				Replicas:       &replicas,
-				UpdateStrategy: v1beta1.CloneSetUpdateStrategy{Type: v1beta1.RollingUpdate, RollingUpdate: &rolling},
+				UpdateStrategy: v1beta1.CloneSetUpdateStrategy{Type: pub.RollingUpdate, RollingUpdate: &rolling},
 			},
 		},
 	}
