@@ -12,7 +12,7 @@ spec:
     containerName: app
     probe:
       exec:
-        command: [sh, -c, "test ! -e /tmp/players"]
+        command: [sh, -c, "test ! -e /run/players"]
       periodSeconds: 1
       failureThreshold: 2
     podConditionType: example.com/idle
