@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -51,7 +52,7 @@ func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
 	if err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
-	api, err := client.New(config, client.Options{Scheme: kinds})
+	api, err := client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
 	return &Cluster{connection, api}, err
 }
 

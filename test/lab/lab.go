@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +26,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
@@ -101,6 +104,19 @@ func (l *Lab) Namespace(t testing.TB) string {
 	return namespace.Name
 }
 
+// AppPod returns a pod, not yet created, that runs App1 on a node in a container named app.
+func AppPod(namespace, name string, node *Node) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app": name}},
+		Spec:       corev1.PodSpec{NodeName: node.Name, Containers: []corev1.Container{{Name: "app", Image: App1}}},
+	}
+}
+
+// Decode reads YAML into an object, and refuses unknown fields.
+func Decode(manifest string, object client.Object) error {
+	return yaml.UnmarshalStrict([]byte(manifest), object)
+}
+
 // StartPod creates a pod and waits until it is ready.
 func (l *Lab) StartPod(t testing.TB, pod *corev1.Pod) {
 	t.Helper()
@@ -156,6 +172,21 @@ func Try(program string, args ...string) (string, error) {
 		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, output, &stderr)
 	}
 	return strings.TrimSpace(string(output)), nil
+}
+
+// Get returns the body of an answer of any status, from an address in the lab.
+func Get(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", err
+	}
+	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
+	response, err := direct.Do(request)
+	if err != nil {
+		return "", err
+	}
+	body, err := io.ReadAll(response.Body)
+	return string(body), errors.Join(err, response.Body.Close())
 }
 
 // Must ends the test on an error.

@@ -32,7 +32,8 @@ run_tests() { go test -tags e2e -count 1 -p 1 -timeout 30m -exec "'$cluster' run
 finish() {
   if (($? != 0)); then
     "$cluster" run "$dir" kubectl get pods -A -o wide || true
-    "$cluster" run "$dir" kubectl logs -n kruise-system -l app.kubernetes.io/name=refit --prefix --tail 40 || true
+    "$cluster" run "$dir" kubectl logs -n kruise-system -l app.kubernetes.io/name=refit --prefix --tail -1 |
+      grep '\] [EWF][0-9]\{4\} ' | tail -n 60 || true
   fi
   "$cluster" down "$dir"
 }
