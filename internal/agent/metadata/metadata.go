@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +31,11 @@ const (
 	firstRetry, longestRetry = 3 * time.Second, 10 * time.Minute
 	// inspections bounds the runtime's load, and the agent's memory, when many pods start at once.
 	inspections = 4
+	// kubeletLag passes between new metadata and the stop. The kubelet's worker
+	// takes a copy of the pod, and then waits for its next look at the containers,
+	// a second later. Finding one ended, it would start it from that old copy,
+	// and a second restart costs 10 s of back-off. Nothing shows which copy it holds.
+	kubeletLag = 1500 * time.Millisecond
 )
 
 type keeper struct {
@@ -77,8 +83,8 @@ func (k *keeper) keep(ctx context.Context, key types.NamespacedName) (time.Durat
 		return 0, err
 	}
 	seen, err := k.inspect(ctx, runtime, pod)
-	if err == nil && k.withEnv && len(outdated(pod, seen.report)) > 0 {
-		err = k.restart(ctx, runtime, pod, seen)
+	if err == nil && k.withEnv && slices.ContainsFunc(outdated(pod, seen.report), func(name string) bool { return seen.runs[name].Running() }) {
+		err = k.restart(ctx, runtime, pod, seen.report)
 	}
 	if apierrors.IsNotFound(err) {
 		return 0, nil
@@ -139,15 +145,26 @@ func (k *keeper) publish(ctx context.Context, pod *corev1.Pod, r report.Report) 
 	return err
 }
 
-// restart decides again on the server's pod, as the update may just have been undone.
-func (k *keeper) restart(ctx context.Context, runtime *cri.Runtime, cached *corev1.Pod, seen inspection) error {
-	pod, err := k.kit.PodAPI.Get(ctx, cached.Namespace, cached.Name)
-	if err != nil || pod.UID != cached.UID || !reported(pod) {
+// restart decides again on fresh facts, as the update may just have been undone.
+func (k *keeper) restart(ctx context.Context, runtime *cri.Runtime, earlier *corev1.Pod, r report.Report) error {
+	select {
+	case <-k.kit.Clock.After(kubeletLag):
+	case <-ctx.Done():
+	}
+	pod, err := k.kit.PodAPI.Get(ctx, earlier.Namespace, earlier.Name)
+	if err != nil || pod.UID != earlier.UID || !reported(pod) {
+		return err
+	}
+	runs, err := runtime.Newest(ctx, pod.UID)
+	if err != nil {
 		return err
 	}
 	var stops errgroup.Group
-	for _, name := range outdated(pod, seen.report) {
-		if run := seen.runs[name]; run.Running() {
+	for _, name := range outdated(pod, r) {
+		// Metadata that has changed again gets a pass, and a wait, of its own.
+		container := plan.Container(pod, name)
+		settled := report.ExpectedEnv(pod, container) == report.ExpectedEnv(earlier, container)
+		if run := runs[name]; settled && run.Running() && run.StatusID == r.Find(name).ContainerID {
 			stops.Go(func() error {
 				err := k.stopper.Stop(ctx, stop.Order{
 					Runtime: runtime, Pod: pod, Name: name, ID: run.ID,
