@@ -271,17 +271,22 @@ spec:
                       description: ProbeStates has an entry for each probe whose container
                         exists.
                       items:
-                        description: ContainerProbeState is the result of one probe.
+                        description: |-
+                          ContainerProbeState is the result of one probe. Its times have a pattern since
+                          the format alone admits some that clients cannot read, and one of those would
+                          stop them from listing any node's probes.
                         properties:
                           lastProbeTime:
                             description: LastProbeTime is a recent run that gave this
                               state. It may be ten minutes old.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           lastTransitionTime:
                             description: LastTransitionTime is when the state last
                               changed.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           message:
                             description: Message is the probe's output or error, cut

@@ -85,6 +85,22 @@ func TestOnlyThePodsOwnNodeSpeaksForIt(t *testing.T) {
 	s.must(errors.Join(differs("label y", pod.Labels["y"], ""), differs("conditions", len(pod.Status.Conditions), 2)))
 }
 
+func TestANodeCannotStoreATimeThatClientsCannotRead(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	object := s.awaitSpec()
+	for _, field := range []string{"lastProbeTime", "lastTransitionTime"} {
+		store := func(value string) error {
+			return api.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
+				`{"status":{"podProbeStatuses":[{"namespace":"a","name":"a","uid":"a","probeStates":[{"name":"m#x","state":"Failed",%q:%q}]}]}}`, field, value)))
+		}
+		s.must(store("2020-01-01T00:00:00.5+02:00"))
+		for _, value := range []string{"2020-01-01t00:00:00z", "2020-01-01T00:00:00+99:99", "2020-02-30T00:00:00Z", "2020-01-01T24:00:00Z"} {
+			s.refused(store(value), http.StatusUnprocessableEntity, field)
+		}
+	}
+}
+
 func TestPodsOnVirtualNodesAreMarkedFromTheirConditions(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
