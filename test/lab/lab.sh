@@ -27,7 +27,7 @@ install() {
 }
 
 # One package at a time: each serves the registry's port.
-run_tests() { go test -tags e2e -count 1 -p 1 -timeout 30m -exec "'$cluster' run '$dir'" "$@"; }
+run_tests() { go test -tags e2e -count 1 -p 1 -parallel 4 -timeout 30m -exec "'$cluster' run '$dir'" "$@"; }
 
 finish() {
   if (($? != 0)); then
