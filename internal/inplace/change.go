@@ -46,17 +46,22 @@ var (
 	resourcePath = regexp.MustCompile(`^containers\[\d+\]\.resources\.(limits|requests)\.(cpu|memory)$`)
 )
 
+// Allow reports whether one difference between pod specs can be made in place.
+func (r Rules) Allow(difference podtemplate.Difference) bool {
+	return difference.Replaced && (imagePath.MatchString(difference.Path) || r.Resize && resourcePath.MatchString(difference.Path))
+}
+
 // Impossible is a change that cannot be made in place, for the given cause.
 func Impossible(cause string) *Change { return &Change{obstacle: cause} }
 
 // Compare finds the change between two templates.
 func Compare(from, to *podtemplate.Template, rules Rules) *Change {
 	for _, difference := range podtemplate.SpecDifferences(from, to) {
-		switch resized := difference.Replaced && resourcePath.MatchString(difference.Path); {
-		case difference.Replaced && imagePath.MatchString(difference.Path):
-		case resized && !rules.Resize:
+		switch {
+		case rules.Allow(difference):
+		case Rules{Resize: true}.Allow(difference):
 			return Impossible(fmt.Sprintf("spec.template.spec.%s changes, and gate InPlaceWorkloadVerticalScaling is off", difference.Path))
-		case !resized:
+		default:
 			return Impossible(fmt.Sprintf("spec.template.spec.%s cannot change in place", difference.Path))
 		}
 	}
@@ -82,6 +87,9 @@ func Compare(from, to *podtemplate.Template, rules Rules) *Change {
 	}
 	return change
 }
+
+// Possible reports whether the templates allow the change, whatever the pod.
+func (c *Change) Possible() bool { return c.obstacle == "" }
 
 // Obstacle says why the change cannot be made to this pod in place. It is empty
 // if it can.

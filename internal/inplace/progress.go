@@ -36,6 +36,8 @@ type Progress struct {
 	// Detail is the container that is waited for, or the kubelet's objection.
 	Detail    string
 	GraceEnds time.Time
+	// Untidy says that the record holds more than history, which Finish removes.
+	Untidy bool
 	// Fault is set if one of the pod's annotations is unreadable.
 	Fault error
 }
@@ -46,6 +48,8 @@ func Observe(pod *corev1.Pod) Progress {
 	gate := podedit.Condition(pod, pub.InPlaceUpdateReady)
 	closed := gate.Status == corev1.ConditionFalse
 	updating := pub.LifecycleState(pod.Labels[pub.LifecycleStateLabel]) == pub.StateUpdating
+
+	untidy := !r.state.next().empty() || len(r.replaced) > 0
 
 	progress := Progress{Fault: fault}
 	switch {
@@ -59,8 +63,9 @@ func Observe(pod *corev1.Pod) Progress {
 	case r.state == nil:
 	// A record older than the closing of the gate is history: the pod was
 	// withdrawn, and the write that should have followed never came.
-	case updating, !r.state.next().empty(), closed && !r.state.UpdateTimestamp.Before(&gate.LastTransitionTime):
+	case updating, untidy, closed && !r.state.UpdateTimestamp.Before(&gate.LastTransitionTime):
 		progress.Stage, progress.Detail = r.stage(pod)
+		progress.Untidy = untidy && progress.Stage == Idle
 	}
 	return progress
 }

@@ -37,10 +37,13 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.Retry.BucketSize, "rate-limiter-bucket-size", o.Retry.BucketSize, "Burst above --rate-limiter-qps.")
 
 	flags.BoolVar(&o.AllowPrivileged, "allow-privileged", o.AllowPrivileged, "Admit templates with privileged containers.")
-	flags.DurationVar(&o.ExpectationTimeout, "expectation-timeout", o.ExpectationTimeout, "How long a controller waits to see its own writes.")
+	flags.DurationVar(&o.ExpectationTimeout, "expectation-timeout", o.ExpectationTimeout, "How long the watch may owe a CloneSet its own write before a metric counts it.")
 	flags.IntVar(&o.CloneSetWorkers, "cloneset-workers", o.CloneSetWorkers, "CloneSets reconciled at once.")
 	flags.BoolVar(&o.CloneSetExcludePreparingDelete, "cloneset-scaling-exclude-preparing-delete", o.CloneSetExcludePreparingDelete,
 		"Do not count PreparingDelete pods when scaling any CloneSet.")
+	flags.IntVar(&o.StatefulSetWorkers, "statefulset-workers", o.StatefulSetWorkers, "StatefulSets reconciled at once.")
+	flags.IntVar(&o.DaemonSetWorkers, "daemonset-workers", o.DaemonSetWorkers, "DaemonSets reconciled at once.")
+	flags.BoolVar(&o.AssignPodsByScheduler, "assign-pods-by-scheduler", o.AssignPodsByScheduler, "Tie a DaemonSet's pod to its node by affinity rather than by nodeName.")
 	o.Images.addFlags(flags)
 	o.Restarts.addFlags(flags)
 	o.Probes.addFlags(flags)
@@ -51,13 +54,12 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 func addIdleFlags(flags *pflag.FlagSet) {
 	const usage = "Accepted for compatibility; has no effect."
 	flags.String("protection-log-path", "/log", usage)
-	flags.Bool("assign-pods-by-scheduler", true, usage)
 	flags.Bool("assign-bcj-pods-by-scheduler", true, usage)
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
-		"advancedcronjob", "broadcastjob", "daemonset", "persistentpodstate", "podunavailablebudget", "resourcedistribution",
-		"sidecarset", "sidecarterminator", "statefulset", "uniteddeployment", "workloadspread",
+		"advancedcronjob", "broadcastjob", "persistentpodstate", "podunavailablebudget", "resourcedistribution",
+		"sidecarset", "sidecarterminator", "uniteddeployment", "workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)
 	}

@@ -49,10 +49,12 @@ type Options struct {
 	Burst int
 	Retry Retry
 
-	AllowPrivileged                bool
-	ExpectationTimeout             time.Duration
-	CloneSetWorkers                int
-	CloneSetExcludePreparingDelete bool
+	AllowPrivileged                      bool
+	ExpectationTimeout                   time.Duration
+	CloneSetWorkers                      int
+	CloneSetExcludePreparingDelete       bool
+	StatefulSetWorkers, DaemonSetWorkers int
+	AssignPodsByScheduler                bool
 
 	Images   ImageOptions
 	Restarts RestartOptions
@@ -100,12 +102,15 @@ func DefaultOptions() Options {
 			// With jitter, a standby looks at the Lease at least every 2.2 s.
 			RetryPeriod: time.Second,
 		},
-		CacheSyncTimeout:   2 * time.Minute,
-		Burst:              50,
-		Retry:              Retry{BaseDelay: 5 * time.Millisecond, MaxDelay: 1000 * time.Second, QPS: 10, BucketSize: 100},
-		AllowPrivileged:    true,
-		ExpectationTimeout: 5 * time.Minute,
-		CloneSetWorkers:    3,
+		CacheSyncTimeout:      2 * time.Minute,
+		Burst:                 50,
+		Retry:                 Retry{BaseDelay: 5 * time.Millisecond, MaxDelay: 1000 * time.Second, QPS: 10, BucketSize: 100},
+		AllowPrivileged:       true,
+		ExpectationTimeout:    5 * time.Minute,
+		CloneSetWorkers:       3,
+		StatefulSetWorkers:    3,
+		DaemonSetWorkers:      3,
+		AssignPodsByScheduler: true,
 	}
 }
 

@@ -31,6 +31,9 @@ type Workload struct {
 	InUse sets.Set[string]
 	// Limit is the number of unused revisions to keep.
 	Limit int
+	// PerNode follows a DaemonSet's ways: revisions bear the pods' hash label,
+	// those in use count toward the limit, and twins of the newest go.
+	PerNode bool
 }
 
 // choose finds the update and current revisions. Update is nil if the template
@@ -83,13 +86,20 @@ func (h *History) lacking(w *Workload) sets.Set[string] {
 // surplus lists the oldest unused revisions beyond the limit. Those that the
 // workload does not own are never among them.
 func (h *History) surplus(w *Workload) []*Revision {
-	var unused []*Revision
+	var twins, unused []*Revision
+	limit := w.Limit
 	for _, r := range h.All {
-		if r != h.Update && r != h.Current && !w.InUse.Has(r.Hash()) && metav1.IsControlledBy(r, w.Object) {
+		switch removable := r != h.Current && !w.InUse.Has(r.Hash()) && metav1.IsControlledBy(r, w.Object); {
+		case r == h.Update:
+		case removable && w.PerNode && w.matches(r) && !h.Inherited:
+			twins = append(twins, r)
+		case removable:
 			unused = append(unused, r)
+		case w.PerNode:
+			limit--
 		}
 	}
-	return unused[:max(len(unused)-max(w.Limit, 0), 0)]
+	return append(twins, unused[:max(len(unused)-max(limit, 0), 0)]...)
 }
 
 func (h *History) nextNumber() int64 {

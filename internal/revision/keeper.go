@@ -101,6 +101,25 @@ func (k *Keeper) Trim(ctx context.Context, w *Workload, history *History) error 
 	return nil
 }
 
+// Orphans lists the revisions that nobody controls.
+func (h *History) Orphans() []*Revision {
+	return slices.DeleteFunc(slices.Clone(h.All), func(r *Revision) bool {
+		return metav1.GetControllerOfNoCopy(r) != nil || r.DeletionTimestamp != nil
+	})
+}
+
+// Adopt makes the orphans the workload's.
+func (k *Keeper) Adopt(ctx context.Context, w *Workload, history *History) error {
+	for _, r := range history.Orphans() {
+		adopted := r.DeepCopy()
+		adopted.OwnerReferences = append(adopted.OwnerReferences, w.Owner)
+		if err := k.Client.Update(ctx, adopted); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("adopting revision %s: %w", r.Name, err)
+		}
+	}
+	return nil
+}
+
 func (k *Keeper) cached(ctx context.Context, w *Workload) ([]appsv1.ControllerRevision, error) {
 	var stored []appsv1.ControllerRevision
 	for _, controller := range []string{string(w.Object.GetUID()), noController} {
@@ -147,13 +166,17 @@ func (k *Keeper) create(ctx context.Context, w *Workload, number int64) (*appsv1
 	if err != nil {
 		return nil, 0, fmt.Errorf("encoding the template: %w", err)
 	}
+	hashLabel := HashLabel
+	if w.PerNode {
+		hashLabel = appsv1.ControllerRevisionHashLabelKey
+	}
 	for collisions := w.CollisionCount; collisions < w.CollisionCount+maxCollisions; collisions++ {
 		name := nameFor(w.Object.GetName(), data, collisions)
 		r := &appsv1.ControllerRevision{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace:       w.Object.GetNamespace(),
 				Name:            name,
-				Labels:          labels.Merge(w.Template.Labels, labels.Set{HashLabel: HashOf(name)}),
+				Labels:          labels.Merge(w.Template.Labels, labels.Set{hashLabel: HashOf(name)}),
 				Annotations:     labels.Merge(w.Object.GetAnnotations(), w.Stamp),
 				OwnerReferences: []metav1.OwnerReference{w.Owner},
 			},

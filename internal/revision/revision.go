@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"refit.dev/refit/api/apps/pub"
@@ -30,9 +31,23 @@ type Revision struct {
 	Template *podtemplate.Template
 }
 
-// Hash is what ties pods to the revision. It comes from the name, because the
-// label can be stale after a name collision.
-func (r *Revision) Hash() string { return HashOf(r.Name) }
+// Hash is what ties pods to the revision. It comes from the name, because
+// HashLabel can be stale after a name collision. A DaemonSet's revisions have
+// the pods' own label instead, and that is followed.
+func (r *Revision) Hash() string {
+	if _, usual := r.Labels[HashLabel]; !usual && r.Labels[appsv1.ControllerRevisionHashLabelKey] != "" {
+		return HashOf(r.Labels[appsv1.ControllerRevisionHashLabelKey])
+	}
+	return HashOf(r.Name)
+}
+
+// LabelValue is the revision's name, or its hash if the name is too long for a label.
+func (r *Revision) LabelValue() string {
+	if len(r.Name) > content.LabelValueMaxLength {
+		return r.Hash()
+	}
+	return r.Name
+}
 
 // HashOf takes the hash from a revision's name, or from a pod's revision label
 // in its long or short form.
@@ -47,6 +62,17 @@ type History struct {
 	CollisionCount int32
 	// Inherited is true if Update is trusted though its template differs.
 	Inherited bool
+}
+
+// Twins lists the other revisions that have the update revision's template.
+func (h *History) Twins() []*Revision {
+	var twins []*Revision
+	for _, r := range h.All {
+		if r != h.Update && r.Template != nil && r.Template.Digest() == h.Update.Template.Digest() {
+			twins = append(twins, r)
+		}
+	}
+	return twins
 }
 
 // Find returns the readable revision with that hash, or nil.

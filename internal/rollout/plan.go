@@ -23,9 +23,10 @@ const (
 	EditPod       Action = "EditPod"
 	UpdateInPlace Action = "UpdateInPlace"
 	DeletePod     Action = "DeletePod"
-	// HandOverClaim makes a claim its pod's, so that it goes when the pod does.
-	HandOverClaim Action = "HandOverClaim"
-	DeleteClaim   Action = "DeleteClaim"
+	// CreateClaims makes those that an existing pod lacks.
+	CreateClaims Action = "CreateClaims"
+	EditClaim    Action = "EditClaim"
+	DeleteClaim  Action = "DeleteClaim"
 )
 
 // Step is one thing to do or to wait for, with its reason.
@@ -41,6 +42,10 @@ type Step struct {
 	Revision *revision.Revision
 	// Edits are written to the pod one after another.
 	Edits []podedit.Edit
+	// ClaimEdit changes a copy of the claim.
+	ClaimEdit func(*corev1.PersistentVolumeClaim)
+	// Independent marks a creation whose failure says little about the others.
+	Independent bool
 	// Until is when a wait ends by itself, if it does.
 	Until time.Time
 }

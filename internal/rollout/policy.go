@@ -8,26 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/inplace"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/revision"
-)
-
-// Method says whether an updated pod is kept.
-type Method int
-
-// The methods.
-const (
-	Recreate Method = iota
-	InPlaceIfPossible
-	InPlaceOnly
 )
 
 // Policy is how one workload treats a pod, once its planner has chosen the pod
 // and found the budget for it. It serves one plan.
 type Policy struct {
 	Hooks        pub.Lifecycle
-	Method       Method
+	Method       pub.PodUpdatePolicy
 	GraceSeconds int32
 	Rules        inplace.Rules
 	History      *revision.History
@@ -35,6 +26,18 @@ type Policy struct {
 	Labels func(*revision.Revision) map[string]string
 	// Veto, if set, gives a kind's own cause to rule out an update in place.
 	Veto func(from, to *revision.Revision) string
+
+	// NeedsGate rules out an update in place for a pod without InPlaceUpdateReady.
+	NeedsGate bool
+	// NormalOnceScheduled keeps a new pod PreparingNormal until it has a node.
+	NormalOnceScheduled bool
+	// AlwaysStates gives a lifecycle state also to a pod that has none.
+	AlwaysStates bool
+	// MarksRecreation labels a pod that waits for its hook to be recreated, so
+	// that it is not taken for one that is needed again.
+	MarksRecreation bool
+	// RecordsHash puts the bare hash in a pod's record, in place of the name.
+	RecordsHash bool
 
 	changes map[[2]string]*inplace.Change
 }
@@ -46,7 +49,7 @@ func (p *Policy) Update(slot *Slot, target *revision.Revision) Step {
 	switch obstacle := p.Obstacle(slot, target); {
 	case obstacle == "":
 		step = p.updateInPlace(slot, target)
-	case p.Method == InPlaceOnly:
+	case p.Method == pub.InPlaceOnly:
 		step = slot.Wait(CannotUpdateInPlace, obstacle)
 	default:
 		step = p.recreate(slot, target)
@@ -58,8 +61,11 @@ func (p *Policy) Update(slot *Slot, target *revision.Revision) Step {
 
 // Obstacle says why the slot cannot reach the target in place, if it cannot.
 func (p *Policy) Obstacle(slot *Slot, target *revision.Revision) string {
-	if p.Method == Recreate {
-		return "the policy is ReCreate"
+	if p.Method != pub.InPlaceIfPossible && p.Method != pub.InPlaceOnly {
+		return "the policy is to recreate"
+	}
+	if p.NeedsGate && !podedit.HasGate(slot.Pod, pub.InPlaceUpdateReady) {
+		return "the pod lacks the InPlaceUpdateReady gate"
 	}
 	return p.change(slot, target).Obstacle(slot.Pod)
 }
@@ -101,18 +107,25 @@ func (p *Policy) updateInPlace(slot *Slot, target *revision.Revision) Step {
 	change := p.change(slot, target)
 	step := slot.step(UpdateInPlace, Outdated, change.Summary())
 	step.Edits = []podedit.Edit{change.Withdraw, func(pod *corev1.Pod, now time.Time) {
-		change.Begin(pod, target.Name, p.GraceSeconds, now)
+		change.Begin(pod, p.recordedName(target), p.GraceSeconds, now)
 		pod.Labels = labels.Merge(pod.Labels, p.Labels(target))
-		SetState(pod, pub.StateUpdating, now)
+		if _, labelled := pod.Labels[pub.LifecycleStateLabel]; labelled || p.AlwaysStates {
+			SetState(pod, pub.StateUpdating, now)
+		}
 	}, inplace.Resize}
 	return step
 }
 
-// recreate labels a pod that its hook makes wait, so that it is not taken for
-// one that is needed again.
+func (p *Policy) recordedName(r *revision.Revision) string {
+	if p.RecordsHash {
+		return r.Hash()
+	}
+	return r.Name
+}
+
 func (p *Policy) recreate(slot *Slot, target *revision.Revision) Step {
 	step := p.Delete(slot, Recreating)
-	if step.Action == EditPod {
+	if step.Action == EditPod && p.MarksRecreation {
 		hold := step.Edits[0]
 		step.Edits[0] = func(pod *corev1.Pod, now time.Time) {
 			hold(pod, now)
@@ -141,6 +154,38 @@ func (p *Policy) Delete(slot *Slot, reason Reason) Step {
 // that a hook has drained cannot.
 func (p *Policy) MayRevive() bool {
 	return !marksNotReady(p.Hooks.PreDelete) && !marksNotReady(p.Hooks.InPlaceUpdate)
+}
+
+// Drained reports whether the preDelete hook takes pods out of service.
+func (p *Policy) Drained() bool { return marksNotReady(p.Hooks.PreDelete) }
+
+// BirthState is the state of a new pod that is Normal without being scheduled.
+func (p *Policy) BirthState(pod *corev1.Pod) pub.LifecycleState {
+	if met(p.Hooks.PreNormal, pod) {
+		return pub.StateNormal
+	}
+	return pub.StatePreparingNormal
+}
+
+// Prepares reports whether a chosen pod is in PreparingUpdate and should stay there.
+func (p *Policy) Prepares(slot *Slot, target *revision.Revision) bool {
+	return slot.State == pub.StatePreparingUpdate && (p.Method != pub.InPlaceOnly || p.Obstacle(slot, target) == "")
+}
+
+// WorthPreDownload reports whether pulling ahead can speed a rollout up: it must
+// go in place, over several pods and in more than one wave.
+func (p *Policy) WorthPreDownload(replicas, partition, maxUnavailable int) bool {
+	const fewPods = 3
+	return replicas > fewPods && (partition > 0 || maxUnavailable < replicas) && (p.Method == pub.InPlaceIfPossible || p.Method == pub.InPlaceOnly) &&
+		inplace.Compare(p.History.Current.Template, p.History.Update.Template, p.Rules).Possible()
+}
+
+// RulesOf reads the gates that bear on updates in place.
+func RulesOf(gates features.Gates) inplace.Rules {
+	return inplace.Rules{
+		Resize:        gates.Enabled(features.InPlaceWorkloadVerticalScaling),
+		RestartForEnv: gates.Enabled(features.InPlaceUpdateEnvFromMetadata),
+	}
 }
 
 // Revive takes a pod back from PreparingDelete.

@@ -26,12 +26,20 @@ const (
 	Advancing Reason = "Advancing"
 	// Deselected: the pod no longer matches the selector.
 	Deselected Reason = "Deselected"
-	// Finished: the pod has ended, and its name is needed for its claims.
+	// Finished: the pod has ended, and its place is needed.
 	Finished Reason = "Finished"
 	// PodDeleted: the workload deleted the claim's pod.
 	PodDeleted Reason = "PodDeleted"
 	// PodLost: someone else ended the claim's pod, and claims are not used again.
 	PodLost Reason = "PodLost"
+	// Retention: the retention policy gives the claim other owners.
+	Retention Reason = "Retention"
+	// ClaimTooSmall: the claim requests less than its template.
+	ClaimTooSmall Reason = "ClaimTooSmall"
+	// Repair: the pod lacks a label or a claim that it should have.
+	Repair Reason = "Repair"
+	// NodeExcluded: the pod's node is gone, or may no longer run it.
+	NodeExcluded Reason = "NodeExcluded"
 )
 
 // Why something waits.
@@ -40,6 +48,16 @@ const (
 	WriteRefused            Reason = "WriteRefused"
 	CannotUpdateInPlace     Reason = "CannotUpdateInPlace"
 	ResizeInfeasible        Reason = "ResizeInfeasible"
+	ClaimMismatch           Reason = "ClaimMismatch"
+	ClaimNeedsRemount       Reason = "ClaimNeedsRemount"
+	ClaimTerminating        Reason = "ClaimTerminating"
+	ClaimResizing           Reason = "ClaimResizing"
+	AwaitingClaimOwners     Reason = "AwaitingClaimOwners"
+	AwaitingOrder           Reason = "AwaitingOrder"
+	FailedPodBackoff        Reason = "FailedPodBackoff"
+	MaxSurgeReached         Reason = "MaxSurgeReached"
+	NodeTakesNoPod          Reason = "NodeTakesNoPod"
+	HeldBySelector          Reason = "HeldBySelector"
 	ContainerFailing        Reason = "ContainerFailing"
 	Unschedulable           Reason = "Unschedulable"
 	HeldByPreDeleteHook     Reason = "HeldByPreDeleteHook"
@@ -63,7 +81,7 @@ const (
 )
 
 // waitsByUrgency puts causes before their effects, and what needs a person
-// before what passes by itself. The last two are states of rest, so a set that
+// before what passes by itself. The last five are states of rest, so a set that
 // reports one of them waits for nothing else.
 var waitsByUrgency = []struct {
 	reason  Reason
@@ -73,6 +91,8 @@ var waitsByUrgency = []struct {
 	{WriteRefused, "a write failed and will be tried again"},
 	{CannotUpdateInPlace, "InPlaceOnly forbids recreation; undo the change or use InPlaceIfPossible"},
 	{ResizeInfeasible, "the node cannot give the new resources; lower them or delete the pod"},
+	{ClaimMismatch, "a claim's class or access modes differ from its template's; delete the claim or undo the change"},
+	{FailedPodBackoff, "the node's pods keep failing, so the next one is delayed"},
 	{ContainerFailing, "a container cannot run"},
 	{Unschedulable, "no node takes the pod"},
 	{HeldByPreDeleteHook, "the preDelete hook holds the pod"},
@@ -80,9 +100,12 @@ var waitsByUrgency = []struct {
 	{HeldByPreNormalHook, "the preNormal hook is not met"},
 	{AwaitingHookAfterUpdate, "the pod is updated, and the inPlaceUpdate hook is not met again"},
 	{Paused, "the rollout is paused"},
-	{PodTerminating, "the pod must be gone before its claims are used again"},
+	{PodTerminating, "the pod is terminating, and must be gone first"},
+	{ClaimTerminating, "a claim is being deleted, and must be gone before its pod is created"},
+	{ClaimResizing, "a claim has yet to reach the size it requests"},
 	{ScaleUpLimited, "scaleStrategy.maxUnavailable holds creation back"},
 	{MaxUnavailableReached, "maxUnavailable allows no further pod to go down"},
+	{MaxSurgeReached, "maxSurge allows no further new pod beside an old one"},
 	{GracePeriod, "traffic drains before the update"},
 	{AwaitingEnvRestart, "the node agent has yet to restart a container for its env"},
 	{AwaitingResize, "the kubelet has yet to resize a container"},
@@ -91,6 +114,17 @@ var waitsByUrgency = []struct {
 	{PodNotReady, "the pod is not ready"},
 	{MinReadySeconds, "the pod has not been ready for minReadySeconds"},
 	{AwaitingScaling, "a pod must be added or removed first"},
+	{AwaitingClaimOwners, "the pod's claims must get their owners first"},
+	{AwaitingOrder, "OrderedReady takes one pod at a time, once the others are available"},
+	{ClaimNeedsRemount, "a claim grows only when its pod restarts"},
+	{NodeTakesNoPod, "the node's taint lets the old pod stay, but no new one start"},
+	{HeldBySelector, "the node is outside rollingUpdate.selector"},
 	{OnDelete, "the strategy is OnDelete; delete a pod to update it"},
 	{HeldByPartition, "the partition keeps the pod at its revision; lower it to go on"},
+}
+
+// AtRest reports whether the wait is one that lasts until a person acts, with
+// all other work done.
+func (r Reason) AtRest() bool {
+	return r == ClaimNeedsRemount || r == NodeTakesNoPod || r == HeldBySelector || r == OnDelete || r == HeldByPartition
 }

@@ -9,6 +9,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/inplace"
@@ -35,7 +39,9 @@ type Facts struct {
 	readySince time.Time
 	restarts   int32
 	// gatesOwed says that a gate waits for Refit alone.
-	gatesOwed      bool
+	gatesOwed bool
+	// unborn says that no gate has had a status yet.
+	unborn         bool
 	heldForUpdate  bool
 	obstacle       Reason
 	obstacleDetail string
@@ -65,6 +71,7 @@ func Observe(pod *corev1.Pod) *Facts {
 	}
 	f.gatesOwed = podedit.HoldersGateOwed(pod) ||
 		f.Update.Stage == inplace.Idle && gate.Status != corev1.ConditionTrue && podedit.HasGate(pod, pub.InPlaceUpdateReady)
+	f.unborn = f.gatesOwed && gate.Status == "" && podedit.Condition(pod, pub.KruisePodReady).Status == ""
 	holders, err := podedit.Holders(pod)
 	if err != nil {
 		err = fmt.Errorf("the message of condition %s is unreadable", pub.KruisePodReady)
@@ -93,25 +100,28 @@ func obstacleOf(pod *corev1.Pod) (Reason, string) {
 }
 
 // Slot is one place in a workload (an instance ID, an ordinal or a node) and
-// the active pod that fills it, judged at one moment.
+// a pod in it, judged at one moment.
 type Slot struct {
 	*Facts
 	ID string
 	// Marked says that the pod's deletion has been asked for.
 	Marked    bool
 	Available bool
+	// Seasoned is Available, but holds for a terminating pod too.
+	Seasoned bool
 	// availableAt is when minReadySeconds are over.
 	availableAt time.Time
 }
 
-// NewSlot judges an active pod.
+// NewSlot judges a pod.
 func NewSlot(id string, facts *Facts, minReady time.Duration, now time.Time) Slot {
 	slot := Slot{Facts: facts, ID: id}
 	_, slot.Marked = facts.Pod.Labels[pub.SpecifiedDeleteLabel]
 	if facts.Serving() {
 		slot.availableAt = facts.readySince.Add(minReady)
 		// Without minReadySeconds a node's clock that runs ahead must not matter.
-		slot.Available = minReady <= 0 || !now.Before(slot.availableAt)
+		slot.Seasoned = minReady <= 0 || !now.Before(slot.availableAt)
+		slot.Available = slot.Seasoned && facts.Active
 	}
 	return slot
 }
@@ -131,6 +141,27 @@ func (s *Slot) Edit(reason Reason, edits ...podedit.Edit) Step {
 	return step
 }
 
+// Label is a step that puts labels right.
+func (s *Slot) Label(reason Reason, wanted map[string]string) Step {
+	return s.Edit(reason, func(pod *corev1.Pod, _ time.Time) { pod.Labels = labels.Merge(pod.Labels, wanted) })
+}
+
+// Release is a step that makes a pod nobody's.
+func (f *Facts) Release(owner types.UID) Step {
+	slot := Slot{Facts: f}
+	return slot.Edit(Deselected, func(pod *corev1.Pod, _ time.Time) {
+		pod.OwnerReferences = slices.DeleteFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == owner })
+	})
+}
+
+// WaitAll appends a wait for each slot.
+func WaitAll(steps []Step, slots []*Slot, reason Reason) []Step {
+	for _, slot := range slots {
+		steps = append(steps, slot.Wait(reason, ""))
+	}
+	return steps
+}
+
 func (s *Slot) step(action Action, reason Reason, detail string) Step {
 	return Step{Action: action, Reason: reason, Detail: detail, ID: s.ID, Pod: s.Pod}
 }
@@ -142,7 +173,10 @@ func Matters(before, after *corev1.Pod) bool {
 	if !maps.Equal(before.Labels, after.Labels) || !slices.Equal(before.Finalizers, after.Finalizers) ||
 		!slices.Equal(before.Status.Conditions, after.Status.Conditions) || before.Status.Phase != after.Status.Phase ||
 		after.DeletionTimestamp != nil || podedit.Condition(after, corev1.PodReady).Status != corev1.ConditionTrue ||
-		pub.LifecycleState(after.Labels[pub.LifecycleStateLabel]) != pub.StateNormal {
+		!slices.Contains([]string{"", string(pub.StateNormal)}, after.Labels[pub.LifecycleStateLabel]) ||
+		!slices.EqualFunc(before.Status.ContainerStatuses, after.Status.ContainerStatuses, func(a, b corev1.ContainerStatus) bool {
+			return a.ContainerID == b.ContainerID && equality.Semantic.DeepEqual(a.Resources, b.Resources)
+		}) {
 		return true
 	}
 	return slices.ContainsFunc([]string{

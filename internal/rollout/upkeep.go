@@ -14,7 +14,7 @@ import (
 
 // schedulerPatience is how long a new pod's gates wait for the scheduler's
 // verdict. An unscheduled pod cannot be ready anyway, and waiting lets its gates
-// and its state share one write.
+// and its state share one write that the binding does not cross.
 const schedulerPatience = 15 * time.Second
 
 // Upkeep takes a pod on through its gates, states and in-place update, whatever
@@ -25,7 +25,7 @@ func (p *Policy) Upkeep(slot *Slot, chosen bool, now time.Time) (Step, bool) {
 	if edit := p.updateDue(slot, now); edit != nil {
 		return slot.Edit(Advancing, edit, inplace.Resize), true
 	}
-	if patience := slot.Pod.CreationTimestamp.Add(schedulerPatience); slot.gatesOwed && slot.State == pub.StatePreparingNormal &&
+	if patience := slot.Pod.CreationTimestamp.Add(schedulerPatience); slot.unborn &&
 		slot.Pod.Spec.NodeName == "" && slot.obstacle != Unschedulable && now.Before(patience) {
 		wait := slot.Wait(AwaitingScheduler, "")
 		wait.Until = patience
@@ -33,7 +33,7 @@ func (p *Policy) Upkeep(slot *Slot, chosen bool, now time.Time) (Step, bool) {
 	}
 	next := p.nextState(slot, chosen)
 	release := slot.heldForUpdate && next != pub.StatePreparingUpdate && next != pub.StateUpdating && next != pub.StatePreparingDelete
-	if next == slot.State && !slot.gatesOwed && !release {
+	if next == slot.State && !slot.gatesOwed && !slot.Update.Untidy && !release {
 		return p.wait(slot)
 	}
 	return slot.Edit(Advancing, func(pod *corev1.Pod, now time.Time) {
@@ -69,7 +69,7 @@ func (p *Policy) updateDue(slot *Slot, now time.Time) podedit.Edit {
 		var template *podtemplate.Template
 		name := slot.Pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 		if labelled := p.History.Find(slot.Hash); labelled != nil {
-			template, name = labelled.Template, labelled.Name
+			template, name = labelled.Template, p.recordedName(labelled)
 		}
 		return func(pod *corev1.Pod, now time.Time) { inplace.Restore(pod, template, p.Rules).Begin(pod, name, 0, now) }
 	}
@@ -93,7 +93,7 @@ func (p *Policy) nextState(slot *Slot, chosen bool) pub.LifecycleState {
 			return pub.StateUpdated
 		}
 	default: // PreparingNormal, or a label that someone has garbled
-		if hook := p.Hooks.PreNormal; hook != nil && met(hook, slot.Pod) || hook == nil && slot.Pod.Spec.NodeName != "" {
+		if hook := p.Hooks.PreNormal; hook != nil && met(hook, slot.Pod) || hook == nil && (slot.Pod.Spec.NodeName != "" || !p.NormalOnceScheduled) {
 			return pub.StateNormal
 		}
 		return pub.StatePreparingNormal

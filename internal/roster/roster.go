@@ -84,6 +84,13 @@ func (r *Roster[T]) Count(owner types.UID) int {
 	return len(r.byOwner[owner])
 }
 
+// Has reports whether any version of the object is known.
+func (r *Roster[T]) Has(uid types.UID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.entries[uid] != nil
+}
+
 // Superseded reports whether this version of the object is known to be past.
 func (r *Roster[T]) Superseded(object T) bool {
 	r.mu.Lock()
@@ -120,7 +127,7 @@ func (r *Roster[T]) WatchedDeletion(object T) {
 	r.remove(object.GetUID())
 }
 
-// Created takes the answer to a creation.
+// Created takes the answer to a creation or an adoption.
 func (r *Roster[T]) Created(object T, now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

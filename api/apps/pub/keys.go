@@ -34,6 +34,9 @@ const (
 	// ExcludePreparingDeleteLabel set to "true" is the v1alpha1 form of a
 	// CloneSet's scaleStrategy.excludePreparingDelete.
 	ExcludePreparingDeleteLabel = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
+	// BetaFieldsAnnotation carries, in an object's v1alpha1 form alone, what only
+	// v1beta1 has fields for.
+	BetaFieldsAnnotation = "refit.dev/v1beta1-fields"
 	// DeleteProtectionLabel, Always or Cascading, guards an object from deletion.
 	DeleteProtectionLabel = "policy.kruise.io/delete-protection"
 	// PreDownloadParallelismAnnotation is the annotation form of imagePreDownloadParallelism.

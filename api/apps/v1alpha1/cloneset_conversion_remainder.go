@@ -17,7 +17,7 @@ import (
 
 // remainderAnnotation holds a remainder. It is never stored, and an object
 // that was only ever written through v1alpha1 does not show it.
-const remainderAnnotation = "refit.dev/v1beta1-fields"
+const remainderAnnotation = pub.BetaFieldsAnnotation
 
 // remainder is what the v1alpha1 form of a set cannot express. Each part
 // records what was shown in its place, and lapses when a client edits that.

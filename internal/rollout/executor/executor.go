@@ -3,6 +3,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,21 +34,18 @@ const (
 // Executor serves all workloads of one kind.
 type Executor struct {
 	Client client.Client
-	Live   client.Reader
 	Pods   *roster.Roster[*corev1.Pod]
 	Claims *roster.Roster[*corev1.PersistentVolumeClaim]
 	Clock  clock.PassiveClock
 }
 
-// Workload is the part of the work that differs by kind.
+// Workload is the part of the work that differs by kind. It is called concurrently.
 type Workload interface {
-	// Build makes the objects of a CreatePod step. It is called concurrently.
+	// Build makes the objects of a CreatePod or CreateClaims step.
 	Build(step *rollout.Step) (Birth, error)
-	// PodName names the pod of a slot.
-	PodName(id string) string
-	// Unchanged asks the API server whether the workload still is what was
-	// planned for, and is not being deleted.
-	Unchanged(ctx context.Context) (bool, error)
+	// Confirm is the last word, from the API server, before a pod or claim is
+	// deleted. It returns ErrOutdated if the plan rested on a stale view.
+	Confirm(ctx context.Context, step *rollout.Step) error
 }
 
 // Birth is a new pod and the claims that it lacks, each typed or unstructured.
@@ -62,6 +60,9 @@ type Outcome struct {
 	*rollout.Step
 	// SlotID is the step's ID, or the one that a creation was given.
 	SlotID string
+	// Created names the pod of a creation, and CreatedClaims the claims made for it.
+	Created       string
+	CreatedClaims []string
 	// Err names the object and the cause, and never holds the object's content.
 	Err error
 	// Repeated says that this very error has been reported before.
@@ -99,14 +100,9 @@ type round struct {
 }
 
 // Run carries out the first stage that changes something, and then the upkeep.
-func (e *Executor) Run(ctx context.Context, workload Workload, plan *rollout.Plan, retries *Retries) (Result, error) {
+func (e *Executor) Run(ctx context.Context, workload Workload, plan *rollout.Plan, retries *Retries) Result {
 	retries.keepOnly(plan)
 	r := &round{Executor: e, workload: workload, retries: retries, touched: sets.New[types.UID]()}
-	if NeedsFreshEvidence(plan) {
-		if unchanged, err := workload.Unchanged(ctx); err != nil || !unchanged {
-			return Result{Changed: true, Partial: true}, err
-		}
-	}
 	for i, stage := range plan.Stages {
 		if ended := r.run(ctx, stage, maxStageSteps); ended {
 			r.result.Partial = i < len(plan.Stages)-1
@@ -114,9 +110,9 @@ func (e *Executor) Run(ctx context.Context, workload Workload, plan *rollout.Pla
 		}
 	}
 	r.run(ctx, slices.DeleteFunc(slices.Clone(plan.Upkeep), func(step rollout.Step) bool {
-		return step.Claim == nil && r.touched.Has(step.Pod.UID)
+		return step.Action == rollout.EditPod && r.touched.Has(step.Pod.UID)
 	}), maxUpkeepSteps)
-	return r.result, nil
+	return r.result
 }
 
 // NeedsFreshEvidence reports whether a plan spends a budget or gives up a
@@ -136,30 +132,22 @@ func (r *round) run(ctx context.Context, steps []rollout.Step, limit int) (ended
 			ended = ended || earlier.verdict == outdated
 			continue
 		}
-		if len(creations)+len(others) == limit {
-			break
-		}
 		if step.Action == rollout.CreatePod {
 			creations = append(creations, step)
-		} else {
+		} else if len(others) < limit {
 			others = append(others, step)
 		}
 	}
 	outcomes := r.parallel(ctx, others)
-	// Waves of 1, 2, 4, ... keep a quota from refusing hundreds of pods alike.
-	for size := 1; len(creations) > 0; size *= 2 {
-		wave := r.parallel(ctx, creations[:min(size, len(creations))])
-		outcomes, creations = append(outcomes, wave...), creations[len(wave):]
-		if slices.ContainsFunc(wave, func(o Outcome) bool { return o.Err != nil }) {
-			break
-		}
-	}
+	created, cutOff := r.createInWaves(ctx, creations, limit)
+	outcomes = append(outcomes, created...)
 	for _, outcome := range outcomes {
 		ended = ended || outcome.verdict != refused
 		if outcome.verdict == done {
 			r.settle(outcome)
 		}
 	}
+	r.retries.creationRound(created, cutOff, r.Clock.Now())
 	// Failures come last, or a creation that succeeded beside one would erase it.
 	for _, outcome := range outcomes {
 		if outcome.verdict != done {
@@ -167,6 +155,21 @@ func (r *round) run(ctx context.Context, steps []rollout.Step, limit int) (ended
 		}
 	}
 	return ended
+}
+
+// createInWaves goes 1, 2, 4, ... and stops after a failure, so that a quota does
+// not refuse hundreds of pods alike. Those that failed before go last, or one
+// that always fails would cut the others off for good.
+func (r *round) createInWaves(ctx context.Context, steps []*rollout.Step, limit int) (outcomes []Outcome, cutOff []*rollout.Step) {
+	slices.SortStableFunc(steps, func(a, b *rollout.Step) int { return cmp.Compare(r.retries.attempts(a), r.retries.attempts(b)) })
+	for size := 1; len(steps) > 0 && len(outcomes) < limit; size *= 2 {
+		wave := r.parallel(ctx, steps[:min(size, len(steps), limit-len(outcomes))])
+		outcomes, steps = append(outcomes, wave...), steps[len(wave):]
+		if slices.ContainsFunc(wave, func(o Outcome) bool { return o.Err != nil }) {
+			return outcomes, steps
+		}
+	}
+	return outcomes, nil
 }
 
 func (r *round) parallel(ctx context.Context, steps []*rollout.Step) []Outcome {
@@ -200,7 +203,7 @@ func (r *round) postpone(step *rollout.Step, earlier *failure) {
 
 func (r *round) settle(outcome Outcome) {
 	now := r.Clock.Now()
-	if outcome.Pod != nil && outcome.Claim == nil && (outcome.verdict != refused || outcome.failedEdit > 0 && !outcome.rehearsed) {
+	if writesPod(outcome.Step) && (outcome.verdict != refused || outcome.failedEdit > 0 && !outcome.rehearsed) {
 		r.touched.Insert(outcome.Pod.UID)
 	}
 	if errors.Is(outcome.Err, errSuperseded) {
@@ -208,7 +211,7 @@ func (r *round) settle(outcome Outcome) {
 		return
 	}
 	if outcome.verdict == done {
-		r.retries.succeeded(outcome.Step)
+		r.retries.succeeded(outcome.Step, now)
 		r.result.Outcomes, r.result.Changed = append(r.result.Outcomes, outcome), true
 		return
 	}
@@ -219,4 +222,8 @@ func (r *round) settle(outcome Outcome) {
 		outcome.Err = f.reported
 		r.result.Outcomes = append(r.result.Outcomes, outcome)
 	}
+}
+
+func writesPod(step *rollout.Step) bool {
+	return step.Action == rollout.EditPod || step.Action == rollout.UpdateInPlace || step.Action == rollout.DeletePod
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -34,7 +35,8 @@ const (
 )
 
 var (
-	errPodExists  = errors.New("the pod still exists")
+	// ErrOutdated is for a Workload to refuse a deletion with.
+	ErrOutdated   = errors.New("the API server shows otherwise than the cache")
 	errSuperseded = errors.New("the pod has changed")
 )
 
@@ -43,7 +45,7 @@ func judge(step *rollout.Step, err error) verdict {
 	switch {
 	case err == nil:
 		return done
-	case errors.Is(err, errPodExists), errors.Is(err, errSuperseded), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err),
+	case errors.Is(err, ErrOutdated), errors.Is(err, errSuperseded), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err),
 		apierrors.IsNotFound(err) && step.Action != rollout.CreatePod:
 		return outdated
 	case errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError:
@@ -56,13 +58,19 @@ func judge(step *rollout.Step, err error) verdict {
 // Retries spaces out one workload's failing steps. It is kept per step because
 // pod events start rounds at any time, and because one pod's trouble must not
 // delay the others. The zero value is ready.
-type Retries struct{ failures map[stepKey]*failure }
+type Retries struct {
+	failures map[stepKey]*failure
+	// barrenRounds counts the rounds in a row whose creations all failed.
+	barrenRounds int
+}
 
-// stepKey has no object for creations, which mostly fail for a common cause.
+// stepKey is the same for all creations but the independent ones, since they
+// mostly fail for a common cause.
 type stepKey struct {
 	action rollout.Action
 	reason rollout.Reason
 	object types.UID
+	id     string
 }
 
 type failure struct {
@@ -79,16 +87,18 @@ type failure struct {
 func keyOf(step *rollout.Step) (key stepKey, version string) {
 	switch {
 	case step.Claim != nil:
-		return stepKey{step.Action, step.Reason, step.Claim.UID}, step.Claim.ResourceVersion
+		return stepKey{action: step.Action, reason: step.Reason, object: step.Claim.UID}, step.Claim.ResourceVersion
 	case step.Pod != nil:
-		return stepKey{step.Action, step.Reason, step.Pod.UID}, step.Pod.ResourceVersion
+		return stepKey{action: step.Action, reason: step.Reason, object: step.Pod.UID}, step.Pod.ResourceVersion
+	case step.Independent:
+		return stepKey{action: step.Action, id: step.ID}, ""
 	default:
 		return stepKey{action: step.Action}, ""
 	}
 }
 
 // Reset forgets all failures, for when the workload's spec has changed.
-func (r *Retries) Reset() { r.failures = nil }
+func (r *Retries) Reset() { *r = Retries{} }
 
 func (r *Retries) keepOnly(plan *rollout.Plan) {
 	if len(r.failures) == 0 {
@@ -124,9 +134,48 @@ func (r *Retries) pending(step *rollout.Step, now time.Time) *failure {
 	return nil
 }
 
-func (r *Retries) succeeded(step *rollout.Step) {
-	key, _ := keyOf(step)
+func (r *Retries) attempts(step *rollout.Step) int {
+	if f := r.last(step); f != nil {
+		return f.attempts
+	}
+	return 0
+}
+
+func backoff(attempts int) time.Duration { return min(firstRetry<<min(attempts, 10), lastRetry) }
+
+func (r *Retries) put(key stepKey, f *failure) {
+	if r.failures == nil {
+		r.failures = map[stepKey]*failure{}
+	}
+	r.failures[key] = f
+}
+
+// creationRound delays the creations that a failure cut off, by more each time
+// that none succeeds.
+func (r *Retries) creationRound(tried []Outcome, cutOff []*rollout.Step, now time.Time) {
+	if len(tried) == 0 {
+		return
+	}
+	if r.barrenRounds++; tried[0].Err == nil {
+		r.barrenRounds = 0
+	}
+	for _, step := range cutOff {
+		if step.Independent {
+			key, _ := keyOf(step)
+			f := cmp.Or(r.failures[key], &failure{verdict: refused})
+			f.retryAt = now.Add(backoff(r.barrenRounds))
+			r.put(key, f)
+		}
+	}
+}
+
+func (r *Retries) succeeded(step *rollout.Step, now time.Time) {
+	key, version := keyOf(step)
 	delete(r.failures, key)
+	// Not all claims are in a roster, so the next plan may still see this version.
+	if step.Action == rollout.EditClaim {
+		r.put(key, &failure{verdict: outdated, version: version, retryAt: now.Add(time.Second)})
+	}
 	// A deletion may have freed the quota that creation waits for.
 	if f := r.failures[stepKey{action: rollout.CreatePod}]; f != nil && step.Action == rollout.DeletePod {
 		f.attempts, f.retryAt = 0, time.Time{}
@@ -141,20 +190,23 @@ func (r *Retries) failed(outcome *Outcome, now time.Time) *failure {
 		f = &failure{}
 	}
 	f.verdict, f.version, f.failedEdit = outcome.verdict, version, outcome.failedEdit
-	f.retryAt = now.Add(min(firstRetry<<min(f.attempts, 10), lastRetry))
+	f.retryAt = now.Add(backoff(f.attempts))
+	if outcome.Independent {
+		f.retryAt = now.Add(backoff(max(f.attempts, r.barrenRounds)))
+	}
 	if f.attempts++; outcome.verdict != outdated || f.attempts > maxQuietConflicts {
-		// Each attempt at a creation has a new ID, which does not make the cause new.
+		// Each attempt at a creation may have a new name, which does not make the cause new.
 		cause := outcome.Err.Error()
-		if outcome.SlotID != "" {
+		if outcome.SlotID != "" && !outcome.Independent {
 			cause = strings.ReplaceAll(cause, outcome.SlotID, "")
+		}
+		if status, ok := errors.AsType[*apierrors.StatusError](outcome.Err); ok && status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != "" {
+			cause = strings.ReplaceAll(cause, status.ErrStatus.Details.Name, "")
 		}
 		if outcome.Repeated = cause == f.cause; !outcome.Repeated {
 			f.reported, f.cause = outcome.Err, cause
 		}
 	}
-	if r.failures == nil {
-		r.failures = map[stepKey]*failure{}
-	}
-	r.failures[key] = f
+	r.put(key, f)
 	return f
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,20 +28,20 @@ func (r *round) perform(ctx context.Context, outcome *Outcome) (err error) {
 		}
 	}()
 	// The watch goes on while a round runs. A write that is bound to conflict is saved.
-	if outcome.Claim == nil && outcome.Pod != nil && r.Pods.Superseded(outcome.Pod) {
+	if writesPod(outcome.Step) && r.Pods.Superseded(outcome.Pod) {
 		return errSuperseded
 	}
 	switch step := outcome.Step; step.Action {
-	case rollout.CreatePod:
+	case rollout.CreatePod, rollout.CreateClaims:
 		return r.create(ctx, outcome)
 	case rollout.EditPod, rollout.UpdateInPlace:
 		return describe("updating pod", step.Pod.Name, r.edit(ctx, outcome))
 	case rollout.DeletePod:
-		return describe("deleting pod", step.Pod.Name, remove(ctx, r.Executor, r.Pods, step.Pod))
-	case rollout.HandOverClaim:
-		return describe("handing over claim", step.Claim.Name, r.handOver(ctx, step))
+		return describe("deleting pod", step.Pod.Name, remove(ctx, r, step, r.Pods, step.Pod))
+	case rollout.EditClaim:
+		return describe("updating claim", step.Claim.Name, r.editClaim(ctx, step))
 	case rollout.DeleteClaim:
-		return describe("deleting claim", step.Claim.Name, r.deleteClaim(ctx, step))
+		return describe("deleting claim", step.Claim.Name, remove(ctx, r, step, r.Claims, step.Claim))
 	default:
 		return fmt.Errorf("action %q cannot be carried out", step.Action)
 	}
@@ -56,8 +57,14 @@ func (r *round) create(ctx context.Context, outcome *Outcome) error {
 		if err := add(ctx, r.Executor, r.Claims, claim, &corev1.PersistentVolumeClaim{}); err != nil {
 			return describe("creating claim", claim.GetName(), err)
 		}
+		outcome.CreatedClaims = append(outcome.CreatedClaims, claim.GetName())
 	}
-	return describe("creating pod", birth.Pod.GetName(), add(ctx, r.Executor, r.Pods, birth.Pod, &corev1.Pod{}))
+	if outcome.Action == rollout.CreateClaims {
+		return nil
+	}
+	err = add(ctx, r.Executor, r.Pods, birth.Pod, &corev1.Pod{})
+	outcome.Created = birth.Pod.GetName()
+	return describe("creating pod", cmp.Or(outcome.Created, "for "+birth.ID), err)
 }
 
 // add creates an object, using blank to hold an unstructured one for the roster.
@@ -77,7 +84,11 @@ func add[T client.Object](ctx context.Context, e *Executor, known *roster.Roster
 	return nil
 }
 
-func remove[T client.Object](ctx context.Context, e *Executor, known *roster.Roster[T], object T) error {
+func remove[T client.Object](ctx context.Context, r *round, step *rollout.Step, known *roster.Roster[T], object T) error {
+	if err := r.workload.Confirm(ctx, step); err != nil {
+		return err
+	}
+	e := r.Executor
 	err := e.Client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
 	if err == nil {
 		known.Deleted(object, e.Clock.Now())
@@ -139,32 +150,14 @@ func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod
 	return next, noteOutdated(r.Executor, r.Pods, pod, patch.Explain(pod, err))
 }
 
-func (r *round) handOver(ctx context.Context, step *rollout.Step) error {
+func (r *round) editClaim(ctx context.Context, step *rollout.Step) error {
 	claim := step.Claim.DeepCopy()
-	for i, owner := range claim.OwnerReferences {
-		if owner.Controller != nil && *owner.Controller {
-			claim.OwnerReferences[i] = *metav1.NewControllerRef(step.Pod, corev1.SchemeGroupVersion.WithKind("Pod"))
-		}
-	}
+	step.ClaimEdit(claim)
 	err := r.Client.Patch(ctx, claim, client.MergeFromWithOptions(step.Claim, client.MergeFromWithOptimisticLock{}))
 	if err == nil {
 		r.Claims.Changed(claim, r.Clock.Now())
 	}
 	return noteOutdated(r.Executor, r.Claims, step.Claim, err)
-}
-
-// deleteClaim believes only the API server that the claim's pod is gone, or is
-// going because the workload deleted it.
-func (r *round) deleteClaim(ctx context.Context, step *rollout.Step) error {
-	var pod corev1.Pod
-	switch err := r.Live.Get(ctx, client.ObjectKey{Namespace: step.Claim.Namespace, Name: r.workload.PodName(step.ID)}, &pod); {
-	case apierrors.IsNotFound(err), err == nil && pod.DeletionTimestamp != nil && step.Reason == rollout.PodDeleted:
-		return remove(ctx, r.Executor, r.Claims, step.Claim)
-	case err == nil:
-		return errPodExists
-	default:
-		return err
-	}
 }
 
 const maxErrorLength = 1000

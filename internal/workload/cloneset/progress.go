@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/workload"
 	"refit.dev/refit/internal/workload/cloneset/planner"
 )
 
@@ -18,7 +19,7 @@ import (
 func setProgressing(set *v1beta1.CloneSet, stored, status *pub.CloneSetStatus, now time.Time) time.Time {
 	seconds := set.Spec.ProgressDeadlineSeconds
 	if seconds == nil || *seconds == math.MaxInt32 {
-		removeCondition(status, pub.CloneSetProgressing)
+		status.Conditions = workload.Conditions(status.Conditions).Without(pub.CloneSetProgressing)
 		return time.Time{}
 	}
 	condition := pub.WorkloadCondition{Type: pub.CloneSetProgressing, Status: corev1.ConditionTrue}
@@ -33,7 +34,7 @@ func setProgressing(set *v1beta1.CloneSet, stored, status *pub.CloneSetStatus, n
 	case status.ExpectedUpdatedReplicas < replicas && status.ExpectedUpdatedReplicas <= status.UpdatedAvailableReplicas:
 		condition.Reason, condition.Message = pub.ProgressPartitionAvailable, "CloneSet has been paused due to partition ready"
 	default:
-		last := findCondition(stored, pub.CloneSetProgressing)
+		last := workload.Conditions(stored.Conditions).Find(pub.CloneSetProgressing)
 		running := last.Reason == pub.CloneSetUpdated || last.Reason == pub.ProgressDeadlineExceeded
 		since := last.LastUpdateTime
 		if !running || progressed(stored, status) {
@@ -48,7 +49,7 @@ func setProgressing(set *v1beta1.CloneSet, stored, status *pub.CloneSetStatus, n
 		condition.Status, condition.Reason, deadline = corev1.ConditionFalse, pub.ProgressDeadlineExceeded, time.Time{}
 		condition.Message = fmt.Sprintf("CloneSet revision %s has timed out progressing", status.UpdateRevision)
 	}
-	setCondition(status, condition, now)
+	status.Conditions = workload.Conditions(status.Conditions).With(condition, now)
 	return deadline
 }
 

@@ -2,84 +2,57 @@
 package admit
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"context"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
-	kjson "sigs.k8s.io/json"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/features"
-	"refit.dev/refit/internal/podtemplate"
+	"refit.dev/refit/internal/workload/review"
 )
 
-// Options configures both handlers.
-type Options struct {
-	Gates features.Gates
-	// Config reaches the API server, with the rights to create PodTemplates (as
-	// a dry run only) and to list pods.
-	Config *rest.Config
-	// AllowPrivileged admits templates with privileged or HostProcess containers.
-	AllowPrivileged bool
+// Kind gives the CloneSet's handlers.
+func Kind() review.Kind[v1alpha1.CloneSet, v1beta1.CloneSet] {
+	return review.Kind[v1alpha1.CloneSet, v1beta1.CloneSet]{
+		Name: "CloneSet", Default: defaultSpec, DefaultsTemplates: true, Forgives: onlyTrims,
+		Check: func(ctx context.Context, shared *review.Review[v1beta1.CloneSet]) {
+			r := checks{shared}
+			r.checkSpec()
+			r.checkUpdateStrategy()
+			r.checkPodsToDelete(ctx)
+			r.checkTemplates(ctx)
+		},
+	}
 }
 
-type tree = podtemplate.Tree
-
-// version is the API version of a request.
-type version string
-
-func (v version) isAlpha() bool { return string(v) == v1alpha1.GroupVersion.Version }
-
-// decodeTree reads an object as it was written. No object gives a nil tree.
-func decodeTree(raw runtime.RawExtension) (tree, error) {
-	var object tree
-	if len(raw.Raw) == 0 {
-		return object, nil
-	}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(raw.Raw, &object); err != nil {
-		return nil, fmt.Errorf("decoding the CloneSet: %w", err)
-	}
-	return object, nil
+// checks refuses some things in v1alpha1 alone, and warns of them in v1beta1,
+// whose manifests have never had to meet those rules.
+type checks struct {
+	*review.Review[v1beta1.CloneSet]
 }
 
-func specOf(object tree) tree {
-	spec, _ := object["spec"].(tree)
-	return spec
+func (r checks) checkTemplates(ctx context.Context) {
+	templates := func(set *v1beta1.CloneSet) review.Templates {
+		return review.Templates{Selector: set.Spec.Selector, Pod: set.Spec.Template, Claims: set.Spec.VolumeClaimTemplates}
+	}
+	r.CheckTemplates(templates)
+	if strategy := r.Set.Spec.UpdateStrategy; strategy.Type != pub.OnDelete && strategy.RollingUpdate != nil && strategy.RollingUpdate.PodUpdatePolicy == pub.InPlaceOnly {
+		r.RefuseIf(r.Alpha, r.NotInPlace(templates, func(allowed string) string { return "InPlaceOnly is only allowed to update " + allowed })...)
+	}
+	r.Refuse(r.AskServer(ctx, templates)...)
 }
 
-// sameSpec reports whether two specs differ only in their defaults and in how
-// they spell an unset field, such as "paused: false". Templates must be equal
-// as written.
-func (v version) sameSpec(a, b tree) bool {
-	first, errA := v.canonical(a)
-	second, errB := v.canonical(b)
-	return errA == nil && errB == nil && bytes.Equal(first, second)
+// onlyTrims lets the controller keep podsToDelete, however invalid the set is.
+func onlyTrims(spec, stored review.Tree) bool {
+	names, storedNames := takePodsToDelete(spec), takePodsToDelete(stored)
+	known := sets.New(storedNames...)
+	return known.HasAll(names...) && len(names)-sets.New(names...).Len() <= len(storedNames)-known.Len()
 }
 
-func (v version) canonical(spec tree) ([]byte, error) {
-	defaulted := tree{}
-	if spec != nil {
-		defaulted = runtime.DeepCopyJSON(spec)
-	}
-	v.defaultSpec(defaulted)
-	written, err := json.Marshal(defaulted)
-	if err != nil {
-		return nil, err
-	}
-	if v.isAlpha() {
-		return throughType[v1alpha1.CloneSetSpec](written)
-	}
-	return throughType[v1beta1.CloneSetSpec](written)
-}
-
-// throughType rewrites JSON as a T writes it, unless a T cannot hold all of it.
-func throughType[T any](written []byte) ([]byte, error) {
-	var typed T
-	if unknown, err := kjson.UnmarshalStrict(written, &typed); err == nil && len(unknown) == 0 {
-		return json.Marshal(typed)
-	}
-	return written, nil
+func takePodsToDelete(spec review.Tree) []string {
+	names, _, _ := unstructured.NestedStringSlice(spec, "scaleStrategy", "podsToDelete")
+	unstructured.RemoveNestedField(spec, "scaleStrategy", "podsToDelete")
+	return names
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/workload/review"
 )
 
 const (
@@ -44,7 +45,7 @@ func requestFor(version string, object, old []byte) admission.Request {
 
 func mutate(t *testing.T, gates, version string, object, old []byte) (mutated []byte, warnings []string) {
 	t.Helper()
-	response := Mutator(Options{Gates: must(features.Parse(gates))}).Handle(t.Context(), requestFor(version, object, old))
+	response := Kind().Mutator(review.Options{Gates: must(features.Parse(gates))}).Handle(t.Context(), requestFor(version, object, old))
 	if !response.Allowed {
 		t.Fatalf("refused: %v", response.Result)
 	}
@@ -54,7 +55,7 @@ func mutate(t *testing.T, gates, version string, object, old []byte) (mutated []
 
 func sameJSON(t *testing.T, want, got []byte) {
 	t.Helper()
-	if diff := cmp.Diff(must(decodeTree(runtime.RawExtension{Raw: want})), must(decodeTree(runtime.RawExtension{Raw: got}))); diff != "" {
+	if diff := cmp.Diff(treeOf(want), treeOf(got)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -120,4 +121,11 @@ func TestPreDownloadFieldsInAlphaAreDroppedWithAWarning(t *testing.T) {
 	got, warnings := mutate(t, "", alpha, jsonOf(`spec: {updateStrategy: {inPlaceUpdateStrategy: {imagePreDownloadTimeoutSeconds: 5}}}`), nil)
 	sameJSON(t, want, got)
 	expectLines(t, "warnings", warnings, []string{"spec.updateStrategy.inPlaceUpdateStrategy.imagePreDownloadTimeoutSeconds: use annotation"})
+}
+
+func treeOf(text []byte) (tree review.Tree) {
+	if err := json.Unmarshal(text, &tree); err != nil {
+		panic(err)
+	}
+	return tree
 }

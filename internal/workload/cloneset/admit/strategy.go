@@ -12,72 +12,73 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/rollout/rolloutvalidation"
+	"refit.dev/refit/internal/workload/review"
 )
 
-func (r *review) checkUpdateStrategy() {
-	strategy := r.set.Spec.UpdateStrategy
+func (r checks) checkUpdateStrategy() {
+	strategy := r.Set.Spec.UpdateStrategy
 	if !slices.Contains([]pub.UpdateStrategyType{"", pub.RollingUpdate, pub.OnDelete}, strategy.Type) {
-		r.refuse(field.Invalid(specPath("updateStrategy", "type"), strategy.Type, "must be RollingUpdate or OnDelete"))
+		r.Refuse(field.Invalid(review.Spec("updateStrategy", "type"), strategy.Type, "must be RollingUpdate or OnDelete"))
 	}
 	rolling := strategy.RollingUpdate
 	if rolling == nil {
 		return
 	}
-	path := specPath("updateStrategy", "rollingUpdate")
+	path := review.Spec("updateStrategy", "rollingUpdate")
 	policyPath, policies := path.Child("podUpdatePolicy"), "ReCreate, InPlaceIfPossible or InPlaceOnly"
-	if r.version.isAlpha() {
-		path = specPath("updateStrategy")
+	if r.Alpha {
+		path = review.Spec("updateStrategy")
 		policyPath, policies = path.Child("type"), "ReCreate, InPlaceIfPossible, InPlaceOnly or OnDelete"
 	}
 	if !slices.Contains([]pub.PodUpdatePolicy{"", pub.Recreate, pub.InPlaceIfPossible, pub.InPlaceOnly}, rolling.PodUpdatePolicy) {
-		r.refuse(field.Invalid(policyPath, rolling.PodUpdatePolicy, "must be "+policies))
+		r.Refuse(field.Invalid(policyPath, rolling.PodUpdatePolicy, "must be "+policies))
 	}
 	if rolling.Partition != nil {
 		_, faults := rolloutvalidation.NonNegativeAmount(*rolling.Partition, r.replicas(), path.Child("partition"))
-		r.refuse(faults...)
+		r.Refuse(faults...)
 	}
 	r.checkBudget(rolling, path)
-	r.refuse(rolloutvalidation.Priority(rolling.PriorityStrategy, path.Child("priorityStrategy"))...)
-	r.refuse(rolloutvalidation.Scatter(rolling.ScatterStrategy, path.Child("scatterStrategy"))...)
+	r.Refuse(rolloutvalidation.Priority(rolling.PriorityStrategy, path.Child("priorityStrategy"))...)
+	r.Refuse(rolloutvalidation.Scatter(rolling.ScatterStrategy, path.Child("scatterStrategy"))...)
 	// In v1alpha1 these settings are annotations, which may hold anything.
-	if rolling.InPlaceUpdateStrategy != nil && !r.version.isAlpha() {
+	if rolling.InPlaceUpdateStrategy != nil && !r.Alpha {
 		r.checkPreDownload(rolling.InPlaceUpdateStrategy, path.Child("inPlaceUpdateStrategy"))
 	}
 }
 
-func (r *review) checkBudget(rolling *v1beta1.CloneSetRollingUpdate, path *field.Path) {
+func (r checks) checkBudget(rolling *v1beta1.CloneSetRollingUpdate, path *field.Path) {
 	maxUnavailable := ptr.Deref(rolling.MaxUnavailable, intstr.FromString(defaultMaxUnavailable))
 	maxSurge := ptr.Deref(rolling.MaxSurge, intstr.FromInt32(0))
 	unavailable, unavailableRead := r.budgetAmount(maxUnavailable, path.Child("maxUnavailable"))
 	surge, surgeRead := r.budgetAmount(maxSurge, path.Child("maxSurge"))
 	if surge > 0 && rolling.PodUpdatePolicy == pub.InPlaceOnly {
-		r.refuse(field.Invalid(path.Child("maxSurge"), maxSurge.String(),
+		r.Refuse(field.Invalid(path.Child("maxSurge"), maxSurge.String(),
 			"can not use maxSurge with InPlaceOnly; set it to 0, or use InPlaceIfPossible"))
 	}
 	if unavailableRead && surgeRead && r.replicas() > 0 && unavailable < 1 && surge < 1 {
-		r.refuse(field.Invalid(path.Child("maxUnavailable"), maxUnavailable.String(),
+		r.Refuse(field.Invalid(path.Child("maxUnavailable"), maxUnavailable.String(),
 			"maxUnavailable and maxSurge should not both be less than 1, or no pod could be updated; raise one of them"))
 	}
 }
 
-func (r *review) budgetAmount(value intstr.IntOrString, path *field.Path) (int, bool) {
+func (r checks) budgetAmount(value intstr.IntOrString, path *field.Path) (int, bool) {
 	amount, faults := rolloutvalidation.Amount(value, r.replicas(), path)
-	r.refuse(faults...)
+	r.Refuse(faults...)
 	if rolloutvalidation.IsFractional(value) {
-		r.warn(path, fmt.Sprintf("%s is honoured, but OpenKruise reads a fractional percentage as 0; a whole one means the same to both", value.StrVal))
+		r.Warn(path, fmt.Sprintf("%s is honoured, but OpenKruise reads a fractional percentage as 0; a whole one means the same to both", value.StrVal))
 	}
 	return amount, len(faults) == 0
 }
 
-func (r *review) checkPreDownload(inPlace *pub.InPlaceUpdateStrategy, path *field.Path) {
+func (r checks) checkPreDownload(inPlace *pub.InPlaceUpdateStrategy, path *field.Path) {
 	if parallelism := inPlace.ImagePreDownloadParallelism; parallelism != nil {
 		if number := intstr.Parse(parallelism.String()); number.Type != intstr.Int || number.IntVal < 0 {
-			r.refuse(field.Invalid(path.Child("imagePreDownloadParallelism"), parallelism.String(),
+			r.Refuse(field.Invalid(path.Child("imagePreDownloadParallelism"), parallelism.String(),
 				"must be a whole number of nodes, 0 or more, and not a percentage"))
 		}
 	}
-	r.refuse(apivalidation.ValidateNonnegativeField(
+	r.Refuse(apivalidation.ValidateNonnegativeField(
 		int64(ptr.Deref(inPlace.ImagePreDownloadTimeoutSeconds, 0)), path.Child("imagePreDownloadTimeoutSeconds"))...)
-	r.refuse(apivalidation.ValidateNonnegativeField(
+	r.Refuse(apivalidation.ValidateNonnegativeField(
 		int64(ptr.Deref(inPlace.ImagePreDownloadMinUpdatedReadyPods, 0)), path.Child("imagePreDownloadMinUpdatedReadyPods"))...)
 }

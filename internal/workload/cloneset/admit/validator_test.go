@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/workload/review"
 )
 
 // These tests cover the local rules. test/cloneset covers those that need a
@@ -34,7 +35,7 @@ func validate(t *testing.T, gates string, answer int, request admission.Request)
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(answer) }))
 	defer server.Close()
-	return must(Validator(Options{Gates: must(features.Parse(gates)), Config: &rest.Config{Host: server.URL}})).Handle(t.Context(), request)
+	return must(Kind().Validator(review.Options{Gates: must(features.Parse(gates)), Config: &rest.Config{Host: server.URL}})).Handle(t.Context(), request)
 }
 
 // expectLines matches lines against "path: phrase", in order.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/api/apps/pub"
@@ -93,7 +94,7 @@ func (f *Fleet) disposeOfClaims(all storage, lacking bool) []rollout.Step {
 		case f.Set.Spec.ScaleStrategy.EnablePVCReuse, lacking && f.awaitsBirth(v):
 			continue
 		case v.pod != nil:
-			step.Action = rollout.HandOverClaim
+			step.Action, step.ClaimEdit = rollout.EditClaim, handOverTo(v.pod)
 		}
 		for _, claim := range v.claims {
 			step.Claim = claim
@@ -101,4 +102,15 @@ func (f *Fleet) disposeOfClaims(all storage, lacking bool) []rollout.Step {
 		}
 	}
 	return steps
+}
+
+// handOverTo makes a claim its pod's, so that it goes when the pod does.
+func handOverTo(pod *corev1.Pod) func(*corev1.PersistentVolumeClaim) {
+	return func(claim *corev1.PersistentVolumeClaim) {
+		for i, owner := range claim.OwnerReferences {
+			if owner.Controller != nil && *owner.Controller {
+				claim.OwnerReferences[i] = *metav1.NewControllerRef(pod, corev1.SchemeGroupVersion.WithKind("Pod"))
+			}
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -99,9 +98,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 			plan.AddUpkeep(step)
 		}
 		if _, labelled := slot.Pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; !labelled && slot.Hash != "" && step.Action != rollout.EditPod {
-			plan.AddUpkeep(slot.Edit(rollout.Advancing, func(pod *corev1.Pod, _ time.Time) {
-				metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.DefaultDeploymentUniqueLabelKey, slot.Hash)
-			}))
+			plan.AddUpkeep(slot.Label(rollout.Repair, map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: slot.Hash}))
 		}
 	}
 	return plan
@@ -114,19 +111,9 @@ func (f *Fleet) release() []rollout.Step {
 	}
 	var steps []rollout.Step
 	for _, facts := range f.Pods {
-		if facts.Pod.DeletionTimestamp != nil || f.Selector.Matches(labels.Set(facts.Pod.Labels)) {
-			continue
+		if facts.Pod.DeletionTimestamp == nil && !f.Selector.Matches(labels.Set(facts.Pod.Labels)) {
+			steps = append(steps, facts.Release(f.Set.UID))
 		}
-		slot := rollout.Slot{Facts: facts, ID: InstanceID(f.Set, facts.Pod)}
-		steps = append(steps, slot.Edit(rollout.Deselected, func(pod *corev1.Pod, _ time.Time) {
-			var others []metav1.OwnerReference
-			for _, owner := range pod.OwnerReferences {
-				if owner.UID != f.Set.UID {
-					others = append(others, owner)
-				}
-			}
-			pod.OwnerReferences = others
-		}))
 	}
 	return steps
 }

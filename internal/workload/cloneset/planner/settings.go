@@ -5,14 +5,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/features"
-	"refit.dev/refit/internal/inplace"
 	"refit.dev/refit/internal/revision"
 	"refit.dev/refit/internal/rollout"
 )
@@ -75,25 +73,22 @@ func (f *Fleet) newPolicy() *rollout.Policy {
 	policy := &rollout.Policy{
 		Hooks:        ptr.Deref(f.Set.Spec.Lifecycle, pub.Lifecycle{}),
 		GraceSeconds: ptr.Deref(f.limits.InPlaceUpdateStrategy, pub.InPlaceUpdateStrategy{}).GracePeriodSeconds,
-		Rules: inplace.Rules{
-			Resize:        gates.Enabled(features.InPlaceWorkloadVerticalScaling),
-			RestartForEnv: gates.Enabled(features.InPlaceUpdateEnvFromMetadata),
-		},
-		History: f.History,
-		Labels:  func(r *revision.Revision) map[string]string { return RevisionLabels(r, gates) },
+		Method:       f.limits.PodUpdatePolicy,
+		Rules:        rollout.RulesOf(gates),
+		History:      f.History,
+		Labels:       func(r *revision.Revision) map[string]string { return RevisionLabels(r, gates) },
+
+		NormalOnceScheduled: true, AlwaysStates: true, MarksRecreation: true,
 	}
-	switch f.limits.PodUpdatePolicy {
-	case pub.InPlaceOnly:
-		policy.Method = rollout.InPlaceOnly
-	case pub.InPlaceIfPossible:
-		policy.Method = rollout.InPlaceIfPossible
-		if gates.Enabled(features.RecreatePodWhenChangeVCTInCloneSetGate) {
-			policy.Veto = claimsChanged
-		}
-	default:
-		policy.Method = rollout.Recreate
+	if policy.Method == pub.InPlaceIfPossible && gates.Enabled(features.RecreatePodWhenChangeVCTInCloneSetGate) {
+		policy.Veto = claimsChanged
 	}
 	return policy
+}
+
+// WorthPreDownload reports whether pulling the new images ahead would gain anything.
+func (f *Fleet) WorthPreDownload() bool {
+	return !f.limits.onDelete && f.policy.WorthPreDownload(f.limits.replicas, f.limits.partition, f.limits.maxUnavailable)
 }
 
 func claimsChanged(from, to *revision.Revision) string {
@@ -112,8 +107,8 @@ func (f *Fleet) excludesPreparingDelete() bool {
 
 // RevisionLabels tie a pod to a revision.
 func RevisionLabels(r *revision.Revision, gates features.Gates) map[string]string {
-	name := r.Name
-	if gates.Enabled(features.CloneSetShortHash) || len(name) > content.LabelValueMaxLength {
+	name := r.LabelValue()
+	if gates.Enabled(features.CloneSetShortHash) {
 		name = r.Hash()
 	}
 	return map[string]string{appsv1.ControllerRevisionHashLabelKey: name, appsv1.DefaultDeploymentUniqueLabelKey: r.Hash()}

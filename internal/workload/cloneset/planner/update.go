@@ -30,7 +30,7 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 		}
 	}
 	if f.limits.onDelete {
-		return waitAll(nil, candidates, rollout.OnDelete), nil
+		return rollout.WaitAll(nil, candidates, rollout.OnDelete), nil
 	}
 	if count > 0 {
 		candidates = f.inUpdateOrder(candidates)
@@ -41,17 +41,17 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 
 	var steps []rollout.Step
 	if f.limits.Paused {
-		steps = waitAll(steps, candidates[:due], rollout.Paused)
+		steps = rollout.WaitAll(steps, candidates[:due], rollout.Paused)
 	} else {
-		steps = waitAll(f.walk(candidates[:count], target), candidates[count:due], rollout.AwaitingScaling)
+		steps = rollout.WaitAll(f.walk(candidates[:count], target), candidates[count:due], rollout.AwaitingScaling)
 	}
 	if !backward {
-		steps = waitAll(steps, candidates[due:], rollout.HeldByPartition)
+		steps = rollout.WaitAll(steps, candidates[due:], rollout.HeldByPartition)
 	}
 
 	preparing := sets.New[*rollout.Slot]()
 	for _, slot := range candidates[:count] {
-		if slot.State == pub.StatePreparingUpdate && (f.policy.Method != rollout.InPlaceOnly || f.policy.Obstacle(slot, target) == "") {
+		if f.policy.Prepares(slot, target) {
 			preparing.Insert(slot)
 		}
 	}
@@ -89,22 +89,15 @@ func (f *Fleet) walk(chosen []*rollout.Slot, target *revision.Revision) []rollou
 		if slot.Marked { // scaling replaces it, and spends the budget then
 			continue
 		}
-		if f.policy.Method == rollout.InPlaceOnly && f.policy.Obstacle(slot, target) != "" {
+		if f.policy.Method == pub.InPlaceOnly && f.policy.Obstacle(slot, target) != "" {
 			steps = append(steps, f.policy.Update(slot, target))
 			continue
 		}
 		if unproven <= 0 || !budget.Take(slot) {
-			return waitAll(steps, chosen[i:], rollout.MaxUnavailableReached)
+			return rollout.WaitAll(steps, chosen[i:], rollout.MaxUnavailableReached)
 		}
 		unproven--
 		steps = append(steps, f.policy.Update(slot, target))
-	}
-	return steps
-}
-
-func waitAll(steps []rollout.Step, slots []*rollout.Slot, reason rollout.Reason) []rollout.Step {
-	for _, slot := range slots {
-		steps = append(steps, slot.Wait(reason, ""))
 	}
 	return steps
 }

@@ -1,0 +1,147 @@
+// Package daemonset is what the Advanced DaemonSet adds to the workload
+// controller: its nodes, its pods' placement, its events and its status.
+package daemonset
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/podtemplate"
+	"refit.dev/refit/internal/rollout"
+	"refit.dev/refit/internal/rollout/executor"
+	"refit.dev/refit/internal/workload"
+	"refit.dev/refit/internal/workload/daemonset/planner"
+)
+
+// gatherNodeEvents lets one round deal with the many nodes that come at once.
+const gatherNodeEvents = 50 * time.Millisecond
+
+type (
+	round = workload.Round[*v1beta1.DaemonSet]
+	queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+)
+
+// Add registers the controller. Without viaScheduler, pods are created bound.
+func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
+	return workload.Add(mgr, workload.Kind[*v1beta1.DaemonSet]{
+		Name:            "DaemonSet",
+		New:             func() *v1beta1.DaemonSet { return &v1beta1.DaemonSet{} },
+		NewList:         func() client.ObjectList { return &v1beta1.DaemonSetList{} },
+		View:            view,
+		NewDecider:      func() workload.Decider[*v1beta1.DaemonSet] { return &decider{viaScheduler: viaScheduler} },
+		Stamp:           func([]podtemplate.Claim) map[string]string { return map[string]string{planner.StampAnnotation: "true"} },
+		Adopts:          func(*v1beta1.DaemonSet, *corev1.Pod) bool { return true },
+		PerNode:         true,
+		PreDownloadGate: features.PreDownloadImageForDaemonSetUpdate,
+	}, options, source.Kind(mgr.GetCache(), &corev1.Node{}, nodeHandler(mgr.GetClient())))
+}
+
+func nodeHandler(cache client.Reader) handler.TypedEventHandler[*corev1.Node, reconcile.Request] {
+	wakeAll := func(ctx context.Context, q queue) {
+		var list v1beta1.DaemonSetList
+		if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+			log.FromContext(ctx).Error(err, "Could not tell DaemonSets of a node")
+		}
+		for i := range list.Items {
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])}, gatherNodeEvents)
+		}
+	}
+	return handler.TypedFuncs[*corev1.Node, reconcile.Request]{
+		CreateFunc: func(ctx context.Context, e event.TypedCreateEvent[*corev1.Node], q queue) {
+			if !e.IsInInitialList {
+				wakeAll(ctx, q)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*corev1.Node], q queue) {
+			if !maps.Equal(e.ObjectOld.Labels, e.ObjectNew.Labels) || !slices.EqualFunc(e.ObjectOld.Spec.Taints, e.ObjectNew.Spec.Taints,
+				func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }) {
+				wakeAll(ctx, q)
+			}
+		},
+		DeleteFunc: func(ctx context.Context, _ event.TypedDeleteEvent[*corev1.Node], q queue) { wakeAll(ctx, q) },
+	}
+}
+
+func view(set *v1beta1.DaemonSet) workload.View {
+	spec, status := &set.Spec, &set.Status
+	v := workload.View{
+		Template: spec.Template, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit, ObservedGeneration: status.ObservedGeneration,
+		CollisionCount: status.CollisionCount, InheritedTemplateHash: status.InheritedTemplateHash, Conditions: &status.Conditions, Status: status,
+	}
+	if status.UpdateRevision != "" {
+		v.UpdateRevision = set.Name + "-" + status.UpdateRevision
+	}
+	return v
+}
+
+type decider struct {
+	viaScheduler bool
+	failures     failures
+}
+
+type decision struct {
+	*round
+	*decider
+	fleet *planner.Fleet
+	plan  *rollout.Plan
+}
+
+func (d *decision) Plan() *rollout.Plan { return d.plan }
+
+func (d *decider) Decide(ctx context.Context, r *round) (workload.Decision, error) {
+	var nodes corev1.NodeList
+	if err := r.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing nodes: %w", err)
+	}
+	now := r.Clock.Now()
+	fleet := planner.Judge(&planner.Snapshot{
+		Set: r.Set, Selector: r.Spec.Selector, History: r.History, Pods: r.Pods, Nodes: nodes.Items, FailedUntil: d.failures.until(r.Set.Generation, now),
+	}, r.Gates, now)
+	return &decision{round: r, decider: d, fleet: fleet, plan: fleet.Plan()}, nil
+}
+
+func (d *decision) Build(step *rollout.Step) (executor.Birth, error) {
+	rolling := d.Set.Spec.UpdateStrategy.RollingUpdate
+	pod := d.NewPod(step.Revision, planner.RevisionLabels(step.Revision), rolling != nil && rolling.Type == pub.RollInPlaceIfPossible)
+	if generation, err := strconv.ParseUint(d.Set.Annotations[planner.TemplateGenerationAnnotation], 10, 63); err == nil {
+		pod.Labels[planner.TemplateGenerationLabel] = strconv.FormatUint(generation, 10)
+	}
+	pod.Spec.Tolerations = planner.Tolerations(&pod.Spec)
+	if d.viaScheduler {
+		planner.Pin(&pod.Spec, step.ID)
+	} else {
+		pod.Spec.NodeName, pod.Spec.SchedulerName = step.ID, "kubernetes.io/daemonset-controller"
+	}
+	return d.Birth(step.ID, pod, step.Revision, nil)
+}
+
+// Confirm asks the API server about the node of a pod that is to go because of
+// that node. No budget stands between a lagging cache and these deletions.
+func (d *decision) Confirm(ctx context.Context, step *rollout.Step) error {
+	if step.Reason != rollout.NodeExcluded {
+		return nil
+	}
+	var node corev1.Node
+	err := d.Live.Get(ctx, client.ObjectKey{Name: step.ID}, &node)
+	if err == nil && !d.fleet.Excludes(&node) {
+		return executor.ErrOutdated
+	}
+	return client.IgnoreNotFound(err)
+}

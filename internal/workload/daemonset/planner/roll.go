@@ -1,0 +1,120 @@
+package planner
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/rollout"
+)
+
+// roll replaces the old pods of the nodes in the window.
+func (f *Fleet) roll() []rollout.Step {
+	window, steps := f.window()
+	var due []*site
+	for _, s := range window {
+		if len(s.old) == 1 && len(s.new) == 0 && s.class >= keepOnly {
+			due = append(due, s)
+		}
+	}
+	switch {
+	case f.onDelete():
+		return waitAll(nil, window, rollout.OnDelete)
+	case ptr.Deref(f.rolling.Paused, false):
+		return waitAll(steps, due, rollout.Paused)
+	case f.maxSurge > 0:
+		return append(steps, f.surge(window, due)...)
+	default:
+		return append(steps, f.replace(window, due)...)
+	}
+}
+
+// window lists the nodes that the rollout covers: first those it has reached,
+// then those without a pod, then the others, each by descending name. It also
+// returns the waits of the nodes left out.
+func (f *Fleet) window() ([]*site, []rollout.Step) {
+	selector, err := metav1.LabelSelectorAsSelector(f.rolling.Selector)
+	if f.rolling.Selector == nil || f.onDelete() {
+		selector = labels.Everything()
+	} else if err != nil {
+		selector = labels.Nothing()
+	}
+	prune := f.gates.Enabled(features.DaemonSetPruneIneligibleNodes)
+	var reached, vacant, others, unselected []*site
+	for _, s := range f.sites {
+		switch {
+		case s.class != eligible && (prune || s.class == gone || len(s.pods) == 0):
+		case len(s.new) > 0 || len(s.old) > 1:
+			reached = append(reached, s)
+		case len(s.old) == 0:
+			vacant = append(vacant, s)
+		case selector.Matches(s.labels):
+			others = append(others, s)
+		default:
+			unselected = append(unselected, s)
+		}
+	}
+	all := slices.Concat(reached, vacant, others)
+	size := min(max(len(all)+len(unselected)-f.partition, 0), len(all))
+	return all[:size], waitAll(waitAll(nil, all[size:], rollout.HeldByPartition), unselected, rollout.HeldBySelector)
+}
+
+// replace updates or deletes old pods. Those that are down already all go, but
+// they are counted first, so that no healthy pod goes down on top of them.
+func (f *Fleet) replace(window, due []*site) []rollout.Step {
+	var single []*rollout.Slot
+	for _, s := range window {
+		if len(s.new) == 1 && len(s.old) == 0 {
+			single = append(single, s.new[0])
+		} else if len(s.new) == 0 && len(s.old) == 1 {
+			single = append(single, s.old[0])
+		}
+	}
+	budget := rollout.NewBudget(single, len(window)-f.maxUnavailable)
+	steps := make([]rollout.Step, len(due))
+	for i, s := range due {
+		if budget.Take(s.old[0]) {
+			steps[i] = f.policy.Update(s.old[0], f.History.Update)
+		} else {
+			steps[i] = s.old[0].Wait(rollout.MaxUnavailableReached, "")
+		}
+	}
+	return steps
+}
+
+// surge starts new pods beside old ones; tend takes the old ones away.
+func (f *Fleet) surge(window, due []*site) []rollout.Step {
+	spare := f.maxSurge
+	for _, s := range window {
+		if len(s.new) > 1 || len(s.old) > 1 || len(s.old) == 1 && len(s.new) == 1 && !s.new[0].Available {
+			spare--
+		}
+	}
+	var steps []rollout.Step
+	for _, s := range due {
+		switch old := s.old[0]; {
+		case s.class != eligible:
+			steps = append(steps, old.Wait(rollout.NodeTakesNoPod, "node "+s.name))
+		case f.backsOff(s):
+			spare--
+		case !old.Available:
+			steps = append(steps, f.create(s, rollout.Surge))
+		case spare > 0:
+			spare--
+			steps = append(steps, f.create(s, rollout.Surge))
+		default:
+			steps = append(steps, old.Wait(rollout.MaxSurgeReached, ""))
+		}
+	}
+	return steps
+}
+
+func waitAll(steps []rollout.Step, sites []*site, reason rollout.Reason) []rollout.Step {
+	for _, s := range sites {
+		steps = rollout.WaitAll(steps, s.old, reason)
+	}
+	return steps
+}

@@ -1,0 +1,168 @@
+package workload
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/rollout"
+	"refit.dev/refit/internal/rollout/executor"
+)
+
+// While a set is busy, progress alone is written at most once per this much time
+// for each pod, and at least every maxReportInterval.
+const (
+	reportIntervalPerPod = time.Millisecond
+	maxReportInterval    = time.Second
+)
+
+// Stored is the newest version of the set that is known. Its spec is the round's.
+func (r *Round[S]) Stored() S { return r.latest }
+
+// Report writes the status of next, a shallow copy of Stored, if it differs. A
+// set at rest is reported at once.
+func (r *Round[S]) Report(ctx context.Context, next S, atRest bool) error {
+	was, is := r.kind.View(r.latest), r.kind.View(next)
+	if equality.Semantic.DeepEqual(was.Status, is.Status) {
+		return nil
+	}
+	due := r.reportedAt.Add(min(time.Duration(len(r.Pods))*reportIntervalPerPod, maxReportInterval))
+	if r.Clock.Now().Before(due) && !atRest && !differsBeyondProgress(was, is) {
+		r.WakeBy(due)
+		return nil
+	}
+	r.reportedAt = r.Clock.Now()
+	return r.patch(ctx, "writing the status", operation{"add", "/status", is.Status}, func(set S, patch client.Patch) error {
+		return r.Client.Status().Patch(ctx, set, patch)
+	})
+}
+
+func differsBeyondProgress(a, b View) bool {
+	return a.ObservedGeneration != b.ObservedGeneration || a.UpdateRevision != b.UpdateRevision || a.CurrentRevision != b.CurrentRevision ||
+		!slices.EqualFunc(Conditions(*a.Conditions).Without(pub.WorkloadWaiting), Conditions(*b.Conditions).Without(pub.WorkloadWaiting),
+			func(a, b pub.WorkloadCondition) bool {
+				return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason
+			})
+}
+
+// reportStall says why no plan could be made. The rest of the status, with its
+// observedGeneration, still describes the last spec that could be used.
+func (r *Round[S]) reportStall(ctx context.Context, reason rollout.Reason, cause error) error {
+	next, _ := r.latest.DeepCopyObject().(S)
+	conditions := r.kind.View(next).Conditions
+	_, message := rollout.Explain([]rollout.Step{{Reason: reason, Detail: cause.Error()}})
+	if errors.Is(cause, errMoved) || apierrors.IsConflict(cause) || ctx.Err() != nil || Conditions(*conditions).Find(pub.WorkloadWaiting).Message == message {
+		return nil
+	}
+	if errors.Is(cause, errEmptySelector) {
+		r.Warning("SelectingAll", message)
+	} else {
+		r.Warning(string(reason), message)
+	}
+	*conditions = Conditions(*conditions).With(pub.WorkloadCondition{
+		Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message,
+	}, r.Clock.Now())
+	return r.Report(ctx, next, true)
+}
+
+// operation is one of a JSON patch.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+// SetList replaces one list in the set's spec, or removes it if it is empty.
+func (r *Round[S]) SetList(ctx context.Context, path string, items []string) error {
+	change := operation{"add", path, items}
+	if len(items) == 0 {
+		change = operation{Op: "remove", Path: path}
+	}
+	return r.patch(ctx, "writing "+path, change, func(set S, patch client.Patch) error { return r.Client.Patch(ctx, set, patch) })
+}
+
+// patch applies only to the newest known version of the set. A conflict is news
+// that the watch will bring.
+func (r *Round[S]) patch(ctx context.Context, doing string, change operation, send func(S, client.Patch) error) error {
+	body, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", r.latest.GetResourceVersion()}, change})
+	if err != nil {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	written := r.kind.New()
+	written.SetNamespace(r.Set.GetNamespace())
+	written.SetName(r.Set.GetName())
+	switch err := send(written, client.RawPatch(types.JSONPatchType, body)); {
+	case err == nil:
+		r.learn(written)
+	case apierrors.IsConflict(err):
+		r.WakeBy(r.Clock.Now().Add(time.Second))
+	case !apierrors.IsNotFound(err):
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	return nil
+}
+
+// Normal records an event on the set.
+func (r *Round[S]) Normal(reason, message string) {
+	r.Recorder.Event(r.Set, corev1.EventTypeNormal, reason, message)
+}
+
+// Warning records an event on the set.
+func (r *Round[S]) Warning(reason, message string) {
+	r.Recorder.Event(r.Set, corev1.EventTypeWarning, reason, message)
+}
+
+// AnnounceInPlace records the event of an UpdateInPlace step, which all kinds word alike.
+func (r *Round[S]) AnnounceInPlace(outcome executor.Outcome) {
+	if outcome.Err != nil {
+		r.Warning("FailedUpdatePodInPlace", outcome.Err.Error())
+		return
+	}
+	r.Normal("SuccessfulUpdatePodInPlace", fmt.Sprintf("updating pod %s in place to revision %s: %s", outcome.PodName(), outcome.Revision.Name, outcome.Detail))
+}
+
+type warning struct {
+	subject         types.UID
+	reason, message string
+}
+
+type warnings = sets.Set[warning]
+
+// Standing records a warning about a state, once for as long as each round repeats it.
+func (r *Round[S]) Standing(reason, message string) {
+	r.standing(r.Set, warning{r.Set.GetUID(), reason, message})
+}
+
+func (r *Round[S]) standing(subject runtime.Object, w warning) {
+	if r.warnings.Insert(w); !r.announced.Has(w) {
+		r.Recorder.Event(subject, corev1.EventTypeWarning, w.reason, w.message)
+	}
+}
+
+func (r *Round[S]) warnOf(plan *rollout.Plan) {
+	r.warnings = warnings{}
+	for _, facts := range r.Pods {
+		if facts.Fault != nil && facts.Active {
+			r.standing(facts.Pod, warning{facts.Pod.UID, "UnreadablePodState", facts.Fault.Error() + "; remove it, or let the next update replace it"})
+		}
+	}
+	for i := range plan.Waits {
+		if wait := &plan.Waits[i]; wait.Reason == rollout.CannotUpdateInPlace {
+			r.Standing("FailedUpdatePodInPlace", cannotUpdateMessage(wait))
+		} else if wait.Reason == rollout.ResizeInfeasible {
+			r.Standing(string(wait.Reason), fmt.Sprintf("pod %s cannot be resized on its node: %s", wait.PodName(), wait.Detail))
+		}
+	}
+}
