@@ -29,6 +29,7 @@ type Pass[K comparable] func(ctx context.Context, key K) (wait time.Duration, er
 type progress struct {
 	busy, again bool
 	retry       time.Duration
+	retryAt     time.Time
 	timer       clock.Timer
 }
 
@@ -90,10 +91,15 @@ func (q *Queue[K]) work(ctx context.Context, key K, p *progress) (again bool) {
 		return false
 	}
 	if err == nil {
-		p.retry = 0
+		p.retry, p.retryAt = 0, time.Time{}
 	} else {
-		p.retry = min(max(2*p.retry, q.firstRetry), q.longest)
-		wait = p.retry
+		// Only a pause that has passed is doubled, or a burst of events would put the retry off for minutes.
+		now := q.kit.Clock.Now()
+		if !now.Before(p.retryAt) {
+			p.retry = min(max(2*p.retry, q.firstRetry), q.longest)
+			p.retryAt = now.Add(p.retry)
+		}
+		wait = p.retryAt.Sub(now)
 		if !apierrors.IsConflict(err) {
 			q.kit.Logger.Error(err, "Will try again", "key", key, "after", wait)
 		}
