@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,7 +40,9 @@ func BenchmarkPullJob(b *testing.B) {
 			lab.Must(b, err)
 		}
 	}
-	changes, err := cluster.Client.Watch(b.Context(), &v1beta1.ImagePullJobList{}, client.InNamespace(namespace))
+	// From any other version, the server may end a watch of a kind that has been quiet.
+	changes, err := cluster.Client.Watch(b.Context(), &v1beta1.ImagePullJobList{},
+		&client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	lab.Must(b, err)
 	defer changes.Stop()
 	byJob := func(image string) {
