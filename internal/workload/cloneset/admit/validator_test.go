@@ -14,7 +14,7 @@ import (
 	"refit.dev/refit/internal/workload/review"
 )
 
-// These tests cover the local rules. test/cloneset covers those that need a
+// These tests cover the local rules. test/workloads covers those that need a
 // real API server's answer.
 
 const valid = `

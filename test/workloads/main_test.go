@@ -1,5 +1,5 @@
-// Package cloneset tests CloneSets from outside, against a real control plane.
-package cloneset
+// Package workloads tests CloneSets, StatefulSets and DaemonSets from outside, against a real control plane.
+package workloads
 
 import (
 	"bytes"
