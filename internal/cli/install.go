@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
-	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,22 +62,23 @@ it works. Run again, it upgrades the release and keeps the values set before.`,
 		if err != nil {
 			return err
 		}
-		if err := cluster.Apply(cmd.Context(), options); err != nil {
+		// Killed while it applies, Helm would leave the release locked. A second signal ends the process at once.
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+		if err := cluster.Apply(ctx, options); err != nil {
 			return err
 		}
-		return awaitInstall(cmd.Context(), cluster, terminal.New(cmd.OutOrStdout()), timeout)
+		return awaitInstall(ctx, cluster, terminal.New(cmd.OutOrStdout()), timeout)
 	}
 	return cmd
 }
 
 func awaitInstall(ctx context.Context, cluster *install.Cluster, screen *terminal.Screen, timeout time.Duration) error {
 	screen.Say(terminal.Plain, "Applied Refit %s. Waiting until it is ready.", version.Current())
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	var last, told []string
+	var told []string
 	toldAt := time.Now()
-	status, err := cluster.Await(ctx, func(problems []string) {
-		last = problems
+	status, err := cluster.Await(ctx, timeout, func(problems []string) {
 		if time.Since(toldAt) < quietPeriod {
 			return
 		}
@@ -87,7 +90,7 @@ func awaitInstall(ctx context.Context, cluster *install.Cluster, screen *termina
 		told, toldAt = problems, time.Now()
 	})
 	if err != nil {
-		return fmt.Errorf("the release is installed, but not ready after %s; refit status follows it from here\n%s", timeout, strings.Join(last, "\n"))
+		return fmt.Errorf("%w\nThe release stays installed: follow it with refit status", err)
 	}
 	printStatus(screen, status)
 	if status.ExternalManager {

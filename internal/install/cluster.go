@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -59,6 +60,7 @@ func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
 // installation is what the manager's binding, which every installation has under one name, tells of the whole.
 type installation struct {
 	namespace, version string
+	workloads          []string
 	// release has no name if Helm did not make the installation.
 	release client.ObjectKey
 }
@@ -74,6 +76,7 @@ func (c *Cluster) find(ctx context.Context) (installation, error) {
 	return installation{
 		namespace: binding.Subjects[0].Namespace,
 		version:   binding.Labels[versionLabel],
+		workloads: strings.Fields(binding.Annotations["refit.dev/workloads"]),
 		release:   client.ObjectKey{Namespace: binding.Annotations["meta.helm.sh/release-namespace"], Name: binding.Annotations["meta.helm.sh/release-name"]},
 	}, nil
 }

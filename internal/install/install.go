@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -57,6 +58,7 @@ func (c *Cluster) Apply(ctx context.Context, o Options) error {
 			return err
 		}
 	}
+	dropNulls(values, embedded.Values)
 	effective, err := check(embedded, values)
 	if err != nil {
 		return err
@@ -137,6 +139,7 @@ func (c *Cluster) helm(namespace string) (*action.Configuration, error) {
 	return helm, helm.Init(c.connection, namespace, "secret")
 }
 
+// release takes ownership because CRDs outlive a release, and may bear the name of another. They are Refit's, or Apply would have refused.
 func (c *Cluster) release(ctx context.Context, release client.ObjectKey, embedded *chart.Chart, values map[string]any) error {
 	helm, err := c.helm(release.Namespace)
 	if err != nil {
@@ -148,13 +151,16 @@ func (c *Cluster) release(ctx context.Context, release client.ObjectKey, embedde
 		install := action.NewInstall(helm)
 		install.ReleaseName, install.Namespace = release.Name, release.Namespace
 		install.Replace, install.ForceConflicts, install.WaitStrategy = true, true, kube.HookOnlyStrategy
-		// CRDs outlive a release, and may bear the name of another. They are Refit's, or Apply would have refused.
 		install.TakeOwnership = true
 		_, err = install.RunWithContext(ctx, embedded, values)
+	case err == nil && strings.HasPrefix(last.Status, "pending"):
+		err = fmt.Errorf("another install is running, or was killed; if none runs, unlock the release with:\nkubectl delete secret -n %s sh.helm.release.v1.%s.v%d",
+			release.Namespace, release.Name, last.Revision)
 	case err == nil:
 		upgrade := action.NewUpgrade(helm)
 		upgrade.Namespace, upgrade.MaxHistory, upgrade.ServerSideApply = release.Namespace, keptRevisions, "true"
 		upgrade.ResetValues, upgrade.ForceConflicts, upgrade.WaitStrategy = true, true, kube.HookOnlyStrategy
+		upgrade.TakeOwnership = true
 		_, err = upgrade.RunWithContext(ctx, release.Name, embedded, values)
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -19,7 +20,7 @@ const pollInterval = 500 * time.Millisecond
 type Status struct {
 	Version   string `json:"version"`
 	Namespace string `json:"namespace"`
-	// ExternalManager is true if the installation has no Deployment of the manager.
+	// ExternalManager is true if the installation was made for a manager that runs as a process.
 	ExternalManager bool        `json:"externalManager"`
 	Ready           bool        `json:"ready"`
 	Components      []Component `json:"components"`
@@ -60,11 +61,15 @@ func (c *Cluster) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Version: found.version, Namespace: found.namespace}
+	status := Status{Version: found.version, Namespace: found.namespace, ExternalManager: !slices.Contains(found.workloads, managerName)}
 	if status.Components, err = c.workloads(ctx, found.namespace); err != nil {
 		return Status{}, err
 	}
-	status.ExternalManager = !slices.ContainsFunc(status.Components, func(c Component) bool { return c.Name == managerName })
+	for _, name := range found.workloads {
+		if !slices.ContainsFunc(status.Components, func(c Component) bool { return c.Name == name }) {
+			status.Components = append(status.Components, Component{Name: name, Problems: []string{"it is missing; install again"}})
+		}
+	}
 	callers, err := c.callers(ctx)
 	if err != nil {
 		return Status{}, err
@@ -98,20 +103,23 @@ func (c caller) definitionProblem() string {
 	return ""
 }
 
-// Await returns once the installation works, or when ctx ends. It passes each look's problems to progress.
+// Await returns once the installation works. Until the timeout, it passes each look's problems to progress.
 // Of a manager outside the cluster it expects nothing, since that is started afterwards.
-func (c *Cluster) Await(ctx context.Context, progress func(problems []string)) (Status, error) {
-	for {
+func (c *Cluster) Await(ctx context.Context, timeout time.Duration, progress func(problems []string)) (Status, error) {
+	for deadline := time.Now().Add(timeout); ; {
 		status, problems := c.look(ctx)
 		if len(problems) == 0 {
 			return status, nil
+		}
+		if time.Now().After(deadline) {
+			return status, fmt.Errorf("not ready after %s:\n%s", timeout, strings.Join(problems, "\n"))
 		}
 		if ctx.Err() == nil {
 			progress(problems)
 		}
 		select {
 		case <-ctx.Done():
-			return status, ctx.Err()
+			return status, context.Cause(ctx)
 		case <-time.After(pollInterval):
 		}
 	}

@@ -52,6 +52,18 @@ func (o Options) values(values map[string]any, newVersion bool) (map[string]any,
 	return values, nil
 }
 
+// dropNulls lets KEY=null remove a value of an earlier release. A null that hides a default stays, for Helm to act on.
+func dropNulls(values, defaults map[string]any) {
+	for key, value := range values {
+		if _, hasDefault := defaults[key]; value == nil && !hasDefault {
+			delete(values, key)
+		} else if table, ok := value.(map[string]any); ok {
+			inner, _ := defaults[key].(map[string]any)
+			dropNulls(table, inner)
+		}
+	}
+}
+
 func namespaceOf(values map[string]any) (namespace string, create bool) {
 	settings, _ := values["installation"].(map[string]any)
 	namespace, _ = settings["namespace"].(string)

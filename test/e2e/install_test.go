@@ -111,7 +111,7 @@ func testExistingNamespace(t *testing.T) {
 	}
 	// The replacement must be created and started while no manager answers.
 	lab.Run(t, "kubectl", "scale", "deployment/refit-manager", "-n", namespace, "--replicas=0")
-	lab.Run(t, "kubectl", "delete", "pod", first[0].Name, "-n", namespace)
+	lab.Run(t, "kubectl", "delete", "pod", first[0].Name, "-n", namespace, "--ignore-not-found")
 	if admitsAndConverts() == nil {
 		t.Fatal("a set was admitted without a manager")
 	}

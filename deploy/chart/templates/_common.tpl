@@ -13,6 +13,16 @@ app.kubernetes.io/component: {{ . }}
 {{ quote .Values.installation.namespace }}
 {{- end -}}
 
+{{/* The names of the Deployment and the DaemonSets that are installed, with spaces between. */}}
+{{- define "refit.workloads" -}}
+{{- if not .Values.externalManager -}}
+refit-manager
+{{- if (include "refit.gates" . | fromJson).KruiseDaemon }} refit-agent
+{{- if .Values.daemon.windows.enable }} refit-agent-windows{{ end }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
 {{- define "refit.image" -}}
 {{- $image := .Values.image -}}
 {{- /* A tag of digits in a values file arrives as a float. */ -}}

@@ -1,4 +1,4 @@
-{{- if and (include "refit.gates" . | fromJson).KruiseDaemon (not .Values.externalManager) }}
+{{- if include "refit.workloads" . | splitList " " | has "refit-agent" }}
 {{- $daemon := .Values.daemon }}
 {{- $plugins := $daemon.credentialProvider }}
 {{- $args := list }}

@@ -1,5 +1,5 @@
 {{- $daemon := .Values.daemon }}
-{{- if and (include "refit.gates" . | fromJson).KruiseDaemon $daemon.windows.enable (not .Values.externalManager) }}
+{{- if include "refit.workloads" . | splitList " " | has "refit-agent-windows" }}
 {{- /* The limit covers the whole job object, and under a small one a Go program dies before main. */}}
 {{- $resources := deepCopy ($daemon.resources | default dict) }}
 {{- $limit := dig "limits" "memory" 0 $resources | include "refit.bytes" | int64 }}

@@ -47,6 +47,11 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
   labels: {{- include "refit.labels" $ | nindent 4 }}
+  {{- if eq $name "refit-manager" }}
+  annotations:
+    # How refit status tells a workload that was deleted from one that was never installed.
+    refit.dev/workloads: {{ include "refit.workloads" $ | quote }}
+  {{- end }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
 - {kind: ServiceAccount, name: refit-{{ $program }}, namespace: {{ include "refit.namespace" $ }}}
