@@ -55,7 +55,7 @@ func (f *Fleet) size() size {
 	// Surge serves whichever needs more: deletions that the budget cannot cover, or the update.
 	surge := min(max(s.down+marked-f.limits.maxUnavailable, 0), marked)
 	surgeOld := max(surge-markedNew, 0)
-	if extraOld, extraNew := f.imbalance(isNew); !f.limits.onDelete && extraOld*extraNew < 0 {
+	if extraOld, extraNew := f.imbalance(f.Slots, isNew); !f.limits.onDelete && extraOld*extraNew < 0 {
 		if forUpdate := min(abs(extraOld), abs(extraNew)); forUpdate > surge {
 			surge, surgeOld = forUpdate, 0
 			if extraOld < 0 {
@@ -71,9 +71,9 @@ func (f *Fleet) size() size {
 
 // imbalance says how many more old pods, and new ones, there are than the
 // partition asks for. Too few old pods count only where they may be rolled back.
-func (f *Fleet) imbalance(isNew func(*rollout.Slot) bool) (extraOld, extraNew int) {
+func (f *Fleet) imbalance(slots []*rollout.Slot, isNew func(*rollout.Slot) bool) (extraOld, extraNew int) {
 	extraOld, extraNew = -f.limits.partition, f.limits.partition-f.limits.replicas
-	for _, slot := range f.Slots {
+	for _, slot := range slots {
 		switch {
 		case slot.State == pub.StatePreparingDelete:
 		case isNew(slot):

@@ -14,7 +14,10 @@ import (
 // update moves pods to their target revision. It also returns the pods in
 // PreparingUpdate that should stay there.
 func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
-	extraOld, extraNew := f.imbalance(f.isNew)
+	// Marked pods are as good as gone. Counting them could leave a broken pod
+	// unchosen while their own deletion waits for it to be available.
+	staying := slices.DeleteFunc(slices.Clone(f.Slots), func(slot *rollout.Slot) bool { return slot.Marked })
+	extraOld, extraNew := f.imbalance(staying, f.isNew)
 	count, target := extraOld, f.History.Update
 	if abs(extraNew) < abs(extraOld) {
 		count = -extraNew
@@ -24,7 +27,7 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 		count, target = -count, f.History.Current
 	}
 	var candidates []*rollout.Slot
-	for _, slot := range f.Slots {
+	for _, slot := range staying {
 		if f.isNew(slot) == backward && slot.State != pub.StatePreparingDelete && slot.Update.Stage != inplace.InGrace {
 			candidates = append(candidates, slot)
 		}
@@ -58,17 +61,13 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 	return steps, preparing
 }
 
-// inUpdateOrder puts first the pods that a hook has begun on, then those that
-// will be replaced anyway, so that neither makes the rollout take an extra pod.
+// inUpdateOrder puts first the pods that a hook has begun on.
 func (f *Fleet) inUpdateOrder(candidates []*rollout.Slot) []*rollout.Slot {
 	rollout.SortCheapestFirst(candidates)
 	rollout.SortByPriority(candidates, f.limits.PriorityStrategy)
 	candidates = rollout.Scatter(candidates, f.Slots, f.limits.ScatterStrategy)
 	slices.SortStableFunc(candidates, func(a, b *rollout.Slot) int {
-		if order := rollout.FalseFirst(a.State != pub.StatePreparingUpdate, b.State != pub.StatePreparingUpdate); order != 0 {
-			return order
-		}
-		return rollout.FalseFirst(!a.Marked, !b.Marked)
+		return rollout.FalseFirst(a.State != pub.StatePreparingUpdate, b.State != pub.StatePreparingUpdate)
 	})
 	return candidates
 }
@@ -86,9 +85,6 @@ func (f *Fleet) walk(chosen []*rollout.Slot, target *revision.Revision) []rollou
 	}
 	steps := make([]rollout.Step, 0, len(chosen))
 	for i, slot := range chosen {
-		if slot.Marked { // scaling replaces it, and spends the budget then
-			continue
-		}
 		if f.policy.Method == pub.InPlaceOnly && f.policy.Obstacle(slot, target) != "" {
 			steps = append(steps, f.policy.Update(slot, target))
 			continue

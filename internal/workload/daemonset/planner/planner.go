@@ -50,7 +50,7 @@ type site struct {
 	labels labels.Set
 	class  class
 	// pods are in order of age. New and old are those that work: active, and not
-	// in PreparingDelete.
+	// in PreparingDelete; of these the best comes first.
 	pods, new, old []*rollout.Slot
 }
 
@@ -147,7 +147,14 @@ func (f *Fleet) survey() {
 				s.old = append(s.old, slot)
 			}
 		}
+		slices.SortFunc(s.new, bestFirst)
+		slices.SortFunc(s.old, bestFirst)
 	}
+}
+
+// bestFirst decides which of a node's pods is kept.
+func bestFirst(a, b *rollout.Slot) int {
+	return cmp.Or(rollout.FalseFirst(!a.Available, !b.Available), oldestFirst(a, b))
 }
 
 func oldestFirst(a, b *rollout.Slot) int {

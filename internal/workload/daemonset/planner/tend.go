@@ -86,7 +86,7 @@ func (f *Fleet) redundant(s *site, slot *rollout.Slot) bool {
 	case len(s.new)+len(s.old) < 2:
 		return false
 	case f.maxSurge == 0:
-		return slot != slices.MinFunc(slices.Concat(s.new, s.old), oldestFirst)
+		return slot != slices.MinFunc(slices.Concat(s.new, s.old), bestFirst)
 	case f.isNew(slot):
 		return slot != s.new[0]
 	default:

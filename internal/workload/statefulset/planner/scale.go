@@ -81,11 +81,11 @@ func (f *Fleet) removeCondemned() []rollout.Step {
 	var steps []rollout.Step
 	for i, m := range f.condemned {
 		unhealthyBelow := func() bool {
-			return slices.ContainsFunc(f.condemned[i+1:], func(m *member) bool { return !m.Active || !m.Serving() })
+			return slices.ContainsFunc(f.condemned[i+1:], func(m *member) bool { return m.Active && !m.Serving() })
 		}
 		switch {
 		case m.Pod.DeletionTimestamp != nil, m.State == pub.StatePreparingDelete: // reported, or finished, elsewhere
-		case f.ordered() && (i > 0 || !m.Available && unhealthyBelow()):
+		case f.ordered() && (i > 0 || m.Active && !m.Available && unhealthyBelow()):
 			steps = append(steps, m.Wait(rollout.AwaitingOrder, ""))
 		default:
 			steps = append(steps, f.delete(m, true, rollout.Surplus))
