@@ -1,21 +1,22 @@
-GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test lint generate check-generated bench
+.PHONY: test lint generate check-generated bench bench-planners
 
 # The first run builds the sandbox's control plane, hence the long timeout.
 test:
 	go test -timeout 60m ./...
 
 lint:
-	GOOS=linux go vet ./...
+	GOOS=linux go vet -tags e2e ./...
 	GOOS=windows go vet ./...
 	$(GOLANGCI_LINT) run ./...
 	cd tools && $(GOLANGCI_LINT) run ./...
 
 generate:
-	go -C tools build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./addconversion
+	go -C tools build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./finishcrds
 	bin/controller-gen object crd paths=./api/... output:crd:dir=deploy/crds
-	bin/addconversion deploy/crds/*.yaml
+	bin/finishcrds deploy/crds/*.yaml
 
 check-generated: generate
 	go mod tidy
@@ -26,5 +27,8 @@ check-generated: generate
 bench:
 	go build -o bin/ ./cmd/refit-manager ./test/bench
 	bin/bench -manager bin/refit-manager $(BENCH_FLAGS)
+
+bench-planners:
+	go test -p 1 -run '^$$' -bench Plan ./internal/workload/.../planner
 
 -include mk/*.mk

@@ -490,12 +490,14 @@ spec:
                     lastTransitionTime:
                       description: LastTransitionTime is when the status last changed.
                       format: date-time
+                      pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     lastUpdateTime:
                       description: |-
                         LastUpdateTime is when the reason last changed or, for Progressing, when
                         the rollout last advanced.
                       format: date-time
+                      pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: Message is the cause in full, for people.
@@ -1066,12 +1068,14 @@ spec:
                     lastTransitionTime:
                       description: LastTransitionTime is when the status last changed.
                       format: date-time
+                      pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     lastUpdateTime:
                       description: |-
                         LastUpdateTime is when the reason last changed or, for Progressing, when
                         the rollout last advanced.
                       format: date-time
+                      pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: Message is the cause in full, for people.

@@ -288,6 +288,7 @@ spec:
               completionTime:
                 description: CompletionTime is when the request completed.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               containerRecreateStates:
                 description: ContainerRecreateStates follows the order of spec.containers.
@@ -592,6 +593,7 @@ spec:
               completionTime:
                 description: CompletionTime is when the request completed.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               conditions:
                 description: Conditions holds PreRecreateGrace once the pod has begun
@@ -605,6 +607,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                       type: string
                     message:
                       description: |-

@@ -265,6 +265,7 @@ spec:
               completionTime:
                 description: CompletionTime is when the job of its last image ended.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               desired:
                 description: Desired is the number of images.
@@ -291,6 +292,7 @@ spec:
               startTime:
                 description: StartTime is when the list was first acted on.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               succeeded:
                 description: Succeeded is the number of images that every node has.
@@ -543,6 +545,7 @@ spec:
               completionTime:
                 description: CompletionTime is when the job of its last image ended.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               desired:
                 description: Desired is the number of images.
@@ -569,6 +572,7 @@ spec:
               startTime:
                 description: StartTime is when the list was first acted on.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               succeeded:
                 description: Succeeded is the number of images that every node has.

@@ -263,6 +263,7 @@ spec:
                 description: CompletionTime is when the job ended. The status does
                   not change after it.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               desired:
                 description: Desired is the number of nodes that the job selects.
@@ -283,6 +284,7 @@ spec:
               startTime:
                 description: StartTime is when the job was first acted on.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               succeeded:
                 description: Succeeded is the number of nodes that have the image.
@@ -533,6 +535,7 @@ spec:
                 description: CompletionTime is when the job ended. The status does
                   not change after it.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               desired:
                 description: Desired is the number of nodes that the job selects.
@@ -553,6 +556,7 @@ spec:
               startTime:
                 description: StartTime is when the job was first acted on.
                 format: date-time
+                pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                 type: string
               succeeded:
                 description: Succeeded is the number of nodes that have the image.

@@ -117,6 +117,7 @@ spec:
                             description: CreatedAt is when this version was asked
                               for. Defaults to now.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           earlierResults:
                             description: |-
@@ -262,6 +263,7 @@ spec:
                   syncAt:
                     description: SyncAt is unused.
                     format: date-time
+                    pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                 type: object
               imageStatuses:
@@ -277,6 +279,7 @@ spec:
                             description: CompletionTime is when the pull succeeded
                               or was given up.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           imageID:
                             description: ImageID is the repository and, after "@",
@@ -296,6 +299,7 @@ spec:
                           startTime:
                             description: StartTime is when the first attempt began.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           tag:
                             description: Tag is the tag or digest.
@@ -427,6 +431,7 @@ spec:
                             description: CreatedAt is when this version was asked
                               for. Defaults to now.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           earlierResults:
                             description: |-
@@ -572,6 +577,7 @@ spec:
                   syncAt:
                     description: SyncAt is unused.
                     format: date-time
+                    pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                     type: string
                 type: object
               imageStatuses:
@@ -587,6 +593,7 @@ spec:
                             description: CompletionTime is when the pull succeeded
                               or was given up.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           imageID:
                             description: ImageID is the repository and, after "@",
@@ -606,6 +613,7 @@ spec:
                           startTime:
                             description: StartTime is when the first attempt began.
                             format: date-time
+                            pattern: ^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
                             type: string
                           tag:
                             description: Tag is the tag or digest.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -10,6 +11,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/workload/daemonset/planner"
 )
 
 const (
@@ -40,6 +42,30 @@ func workloads() []workload {
 				Replicas: &pods, Selector: selector, Template: template,
 				UpdateStrategy: v1beta1.CloneSetUpdateStrategy{RollingUpdate: &v1beta1.CloneSetRollingUpdate{
 					PodUpdatePolicy: pub.InPlaceIfPossible, MaxUnavailable: maxUnavailable,
+				}},
+			}}
+		},
+	}, {
+		kind: "StatefulSet", nodes: fewNodes, place: func(pod *corev1.Pod, _ string) { pod.Spec.Hostname = pod.Name },
+		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, pods int32) client.Object {
+			return &v1beta1.StatefulSet{ObjectMeta: meta, Spec: v1beta1.StatefulSetSpec{
+				Replicas: &pods, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
+				UpdateStrategy: pub.StatefulSetUpdateStrategy{RollingUpdate: &pub.StatefulSetRollingUpdate{
+					PodUpdatePolicy: pub.InPlaceIfPossible, MaxUnavailable: maxUnavailable,
+				}},
+			}}
+		},
+	}, {
+		kind: "DaemonSet", nodes: func(pods int) int { return pods },
+		place: func(pod *corev1.Pod, node string) {
+			planner.Pin(&pod.Spec, node)
+			pod.Spec.Tolerations = planner.Tolerations(&pod.Spec)
+		},
+		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, _ int32) client.Object {
+			return &v1beta1.DaemonSet{ObjectMeta: meta, Spec: v1beta1.DaemonSetSpec{
+				Selector: selector, Template: template,
+				UpdateStrategy: pub.DaemonSetUpdateStrategy{RollingUpdate: &pub.DaemonSetRollingUpdate{
+					Type: pub.RollInPlaceIfPossible, MaxUnavailable: maxUnavailable,
 				}},
 			}}
 		},

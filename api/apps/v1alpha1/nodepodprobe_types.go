@@ -96,15 +96,9 @@ type ContainerProbeState struct {
 	State ProbeState `json:"state"`
 	// LastProbeTime is a recent run that gave this state. It may be ten minutes old.
 	// +optional
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:Format=date-time
-	// +kubebuilder:validation:Pattern=`^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$`
 	LastProbeTime metav1.Time `json:"lastProbeTime,omitzero"`
 	// LastTransitionTime is when the state last changed.
 	// +optional
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:Format=date-time
-	// +kubebuilder:validation:Pattern=`^[-0-9]+T[:0-9]+(\.[0-9]+)?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$`
 	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
 	// Message is the probe's output or error, cut to 1024 bytes.
 	// +optional

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/rollout"
 	sim "refit.dev/refit/internal/rollout/rollouttest"
 )
 
@@ -35,7 +36,9 @@ func TestRolloutsKeepTheirBudgetsAndConverge(t *testing.T) {
 			TookDown: func(pod *corev1.Pod, unseenLosses int) {
 				// Old pods behind a partition are not the rollout's concern.
 				down := w.countNodes(func(node string) bool { return !w.serves(node) && (r.Partition == nil || !w.hasOld(node)) })
-				if r.MaxSurge != nil {
+				if handedOver := slices.ContainsFunc(w.Known(), func(other *rollout.Facts) bool {
+					return other.Pod.Name != pod.Name && other.Pod.Spec.NodeName == pod.Spec.NodeName && w.Available(other.Pod)
+				}); handedOver || r.MaxSurge != nil {
 					down = 1
 				} else if r.Partition != nil {
 					down -= w.UnseenEnds()
