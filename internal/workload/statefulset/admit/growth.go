@@ -28,7 +28,8 @@ func (r checks) checkGrowth(ctx context.Context, claims []podtemplate.Claim) {
 	}
 	r.Refuse(review.OneOf(strategyPath, strategy, v1beta1.ClaimsOnDelete, v1beta1.ClaimsOnPodRollingUpdate)...)
 	stored, err := podtemplate.ParseClaims(r.oldSpec().VolumeClaimTemplates)
-	if r.Old == nil || strategy != v1beta1.ClaimsOnPodRollingUpdate || err != nil {
+	_, unreadable := podtemplate.ParseClaims(r.Set.Spec.VolumeClaimTemplates) // That has been named, and is no removal.
+	if r.Old == nil || strategy != v1beta1.ClaimsOnPodRollingUpdate || err != nil || unreadable != nil {
 		return
 	}
 	const remedy = " under OnPodRollingUpdate; undo that, or use OnDelete"
