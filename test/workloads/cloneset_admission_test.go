@@ -1,32 +1,14 @@
 package workloads
 
 import (
-	"context"
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 )
-
-// refusedAt returns the fields that an error of status 422 names.
-func (s *scene) refusedAt(err error) (fields []string) {
-	s.Helper()
-	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || refusal.ErrStatus.Code != 422 {
-		s.Fatalf("want status 422, got %v", err)
-	}
-	for _, cause := range refusal.ErrStatus.Details.Causes {
-		fields = append(fields, cause.Field)
-	}
-	slices.Sort(fields)
-	return fields
-}
 
 func TestEveryFaultIsNamedAtOnce(t *testing.T) {
 	s := parallel(t)
@@ -145,40 +127,4 @@ func TestDeletionProtection(t *testing.T) {
 	s.contains(err.Error(), "forbidden by ResourcesProtectionDeletion")
 	s.scale(0)
 	s.must(api.Delete(s.Context(), s.set()))
-}
-
-func (s *scene) vanished(object client.Object) {
-	s.Helper()
-	s.eventually(func() error {
-		if err := api.Get(s.Context(), client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
-			return errors.Join(errors.New(object.GetName()+" still exists"), err)
-		}
-		return nil
-	})
-}
-
-// policy adds a Validating or Mutating admission policy for the scene's
-// namespace. It takes effect a moment later, and ends when lift is called.
-func (s *scene) policy(kind, resource, operation, spec, binding string) (lift func()) {
-	s.Helper()
-	head := `apiVersion: admissionregistration.k8s.io/v1, metadata: {name: ` + s.namespace + `}, kind: ` + kind + `AdmissionPolicy`
-	objects := []*unstructured.Unstructured{
-		s.add(head + `, spec: {` + spec + `, matchConstraints: {
-			namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + s.namespace + `}},
-			resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [` + resource + `], operations: [` + operation + `]}]}}`),
-		s.add(head + `Binding, spec: {policyName: ` + s.namespace + `, ` + binding + `}`),
-	}
-	lift = func() {
-		for _, object := range objects {
-			s.must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), object)))
-		}
-	}
-	s.Cleanup(lift)
-	return lift
-}
-
-func (s *scene) forbid(resource, operation, unless string) (lift func()) {
-	s.Helper()
-	return s.policy("Validating", resource, operation,
-		`validations: [{expression: "`+unless+`", message: not in this namespace}]`, `validationActions: [Deny]`)
 }

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,26 +24,6 @@ const (
 	reuseOn  = withClaim
 	reuseOff = withClaim + `, scaleStrategy: {disablePVCReuse: true}`
 )
-
-// claims maps the name of the pod that each claim is for to the claim's UID.
-// Claims that are being deleted are left out.
-func (s *scene) claims() map[string]types.UID {
-	s.Helper()
-	var list corev1.PersistentVolumeClaimList
-	s.list(&list)
-	claims := map[string]types.UID{}
-	for _, claim := range list.Items {
-		if claim.DeletionTimestamp == nil {
-			claims[strings.TrimPrefix(claim.Name, "data-")] = claim.UID
-		}
-	}
-	return claims
-}
-
-func (s *scene) claimsAreThoseOf(owners pods) {
-	s.Helper()
-	s.eventually(func() error { return differs("claims", owners.names(), sortedKeys(s.claims())) })
-}
 
 func inBothReuseModes(t *testing.T, test func(s *scene, claims string)) {
 	t.Helper()

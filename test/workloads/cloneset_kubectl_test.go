@@ -1,8 +1,6 @@
 package workloads
 
 import (
-	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1beta1"
 )
 
 func TestScaleAndWait(t *testing.T) {
@@ -123,31 +120,4 @@ func TestATemplateThatNobodyEditedSurvivesARestartAndAScaleOut(t *testing.T) {
 	equal(s, "the first pods", before.containers(), s.settled().kept(before).containers())
 	equal(s, "template", string(stored.Spec.Template.JSON), string(s.set().Spec.Template.JSON))
 	equal(s, "revisions", map[string]int64{stored.Status.UpdateRevision: 1}, s.revisions())
-}
-
-func TestEveryExampleTurnsAvailable(t *testing.T) {
-	t.Parallel()
-	found := 0
-	err := filepath.WalkDir(filepath.Join("..", "..", "examples"), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".yaml" {
-			return err
-		}
-		found++
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			s := parallel(t)
-			s.kubectl("apply", "--warnings-as-errors", "--filename", path)
-			var sets v1beta1.CloneSetList
-			if s.list(&sets); len(sets.Items) == 0 {
-				s.Fatal("the example made no CloneSet")
-			}
-			for _, set := range sets.Items {
-				s.name = set.Name
-				s.settled()
-			}
-		})
-		return nil
-	})
-	if err != nil || found == 0 {
-		t.Fatalf("found %d examples: %v", found, err)
-	}
 }

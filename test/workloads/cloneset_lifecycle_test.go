@@ -9,13 +9,6 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 )
 
-const (
-	hookLabel  = `labelsHandler: {hook: held}`
-	hookedPods = `template: {metadata: {labels: {hook: held}}}`
-	hold       = `labels: {hook: held}`
-	release    = `labels: {hook: null}`
-)
-
 func (s *scene) expectHolder(pod *corev1.Pod, key string) {
 	s.Helper()
 	gate := podCondition(pod, pub.KruisePodReady)

@@ -16,19 +16,7 @@ import (
 // inheritedManifest.
 const inheritedRevision = "web-b465c7897"
 
-var inheritedManifest = filepath.Join("testdata", "inherited-manifest.yaml")
-
-// revisions maps each revision's name to its number.
-func (s *scene) revisions() map[string]int64 {
-	s.Helper()
-	var list appsv1.ControllerRevisionList
-	s.list(&list)
-	numbers := map[string]int64{}
-	for _, revision := range list.Items {
-		numbers[revision.Name] = revision.Revision
-	}
-	return numbers
-}
+var inheritedManifest = filepath.Join("testdata", "cloneset-manifest.yaml")
 
 // roll returns the image's revision once the set is settled.
 func (s *scene) roll(image string) string {

@@ -3,8 +3,6 @@ package workloads
 import (
 	"bytes"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,73 +10,13 @@ import (
 	"refit.dev/refit/api/apps/pub"
 )
 
-// inherited reads, by kind and name, a CloneSet in mid-rollout with its
-// revisions and pods, as OpenKruise stored them.
-func (s *scene) inherited() map[string]*unstructured.Unstructured {
-	s.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", "inherited.json"))
-	s.must(err)
-	var list unstructured.UnstructuredList
-	s.must(list.UnmarshalJSON(data))
-	objects := map[string]*unstructured.Unstructured{}
-	for i := range list.Items {
-		object := &list.Items[i]
-		objects[object.GetKind()+"/"+object.GetName()] = object
-	}
-	return objects
-}
-
-// store writes an object and its status with the identity that this cluster gives it.
-func (s *scene) store(object *unstructured.Unstructured) {
-	s.Helper()
-	status := object.Object["status"]
-	object.SetNamespace(s.namespace)
-	object.SetUID("")
-	object.SetResourceVersion("")
-	s.must(api.Create(s.Context(), object))
-	if status != nil {
-		object.Object["status"] = status
-		s.must(api.Status().Update(s.Context(), object))
-	}
-}
-
-// takeOver stores the objects while no manager runs, then starts one.
-func (s *scene) takeOver(objects map[string]*unstructured.Unstructured) pods {
-	s.Helper()
-	s.must(refit.stop())
-	cluster.Kubelets().Pause(s.namespace)
-	set := objects["CloneSet/web"]
-	set.SetLabels(map[string]string{skipAdmission: ""})
-	s.must(unstructured.SetNestedField(set.Object, int64(1), "status", "observedGeneration"))
-	s.store(set)
-	for _, object := range objects {
-		owners := object.GetOwnerReferences()
-		if len(owners) == 0 {
-			continue
-		}
-		owners[0].UID = set.GetUID()
-		object.SetOwnerReferences(owners)
-		if node, found, _ := unstructured.NestedString(object.Object, "spec", "nodeName"); found {
-			s.must(unstructured.SetNestedField(object.Object, strings.Replace(node, "node", "node-", 1), "spec", "nodeName"))
-		}
-		s.store(object)
-	}
-	before := s.pods()
-	cluster.Kubelets().Resume(s.namespace)
-	s.must(refit.use(s.Context(), setup{}))
-	s.patch(inBeta + `metadata: {labels: null}`)
-	return before
-}
-
 func (s *scene) expectUntouched(before pods) {
 	s.Helper()
 	status := s.waiting("HeldByPartition").Status
 	s.cleared(pub.CloneSetFailedUpdate)
 	equal(s, "revisions", []string{inheritedRevision, "web-5b7b4fc944"}, []string{status.CurrentRevision, status.UpdateRevision})
 	equal(s, "containers", before.containers(), s.pods().where(isAvailable).containers())
-	if writes := append(refit.writesTo(s.namespace, "pods"), refit.writesTo(s.namespace, "controllerrevisions")...); len(writes) > 0 {
-		s.Errorf("the manager wrote %v", writes)
-	}
+	s.wroteNoPodOrRevision()
 }
 
 func TestASetIsTakenOverWithoutAWriteAndRollsOn(t *testing.T) {

@@ -82,15 +82,6 @@ func TestOnDeleteMakesNoSurgePods(t *testing.T) {
 	equal(s, "pods", before.names(), s.pods().names())
 }
 
-// split waits until the set is settled with so many pods on each image.
-func (s *scene) split(old, updated int) pods {
-	s.Helper()
-	s.podsWhere(old, func(pod *corev1.Pod) bool { return imageOf(pod) == oldImage })
-	all := s.settled()
-	equal(s, "old and updated pods", []int{old, updated}, []int{len(all.running(oldImage)), len(all.running(newImage))})
-	return all
-}
-
 func TestAPartitionHoldsPodsBackWhileTheSetScales(t *testing.T) {
 	s := parallel(t)
 	s.start(`spec: {replicas: 5, updateStrategy: {type: InPlaceIfPossible, partition: 50%}}`)

@@ -4,6 +4,7 @@ package workloads
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -50,7 +51,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "10"); err != nil {
 		panic(err)
 	}
 	flag.Parse()
@@ -80,11 +81,22 @@ func install(ctx context.Context) error {
 	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	skip := client.RawPatch(types.JSONPatchType, []byte(`[{"op": "add", "path": "/webhooks/0/objectSelector",
-		"value": {"matchExpressions": [{"key": "`+skipAdmission+`", "operator": "DoesNotExist"}]}}]`))
+	skip := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: skipAdmission, Operator: metav1.LabelSelectorOpDoesNotExist}}}
+	patch := func(prefix string) client.Patch {
+		type entry struct {
+			Name           string                `json:"name"`
+			ObjectSelector *metav1.LabelSelector `json:"objectSelector"`
+		}
+		var entries []entry
+		for _, kind := range []kind{cloneSet, statefulSet, daemonSet} {
+			entries = append(entries, entry{prefix + strings.ToLower(kind.name) + ".kb.io", skip})
+		}
+		body, _ := json.Marshal(map[string][]entry{"webhooks": entries}) // Strings alone cannot fail.
+		return client.RawPatch(types.StrategicMergePatchType, body)
+	}
 	return errors.Join(
-		api.Patch(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.MutatingConfiguration}}, skip),
-		api.Patch(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.ValidatingConfiguration}}, skip),
+		api.Patch(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.MutatingConfiguration}}, patch("m")),
+		api.Patch(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: certs.ValidatingConfiguration}}, patch("v")),
 		refit.use(ctx, setup{}))
 }
 
@@ -93,6 +105,10 @@ type setup struct {
 	gates string
 	// olderThanCluster hides a container field from the manager.
 	olderThanCluster bool
+	// unreliable lets a test disturb the manager's connection, through network.
+	unreliable bool
+	// bindsPods is --assign-pods-by-scheduler=false.
+	bindsPods bool
 }
 
 // managerSlot runs one manager at a time, and records what it writes.
@@ -127,9 +143,12 @@ func (m *managerSlot) use(ctx context.Context, wanted setup) error {
 	if wanted.olderThanCluster {
 		config.Wrap(hideWorkingDir)
 	}
+	if wanted.unreliable {
+		config.Wrap(network.carry)
+	}
 	config.Wrap(m.record)
 	m.setup = wanted
-	m.running, err = operator.Start(ctx, config, func(o *manager.Options) { o.Gates = gates })
+	m.running, err = operator.Start(ctx, config, func(o *manager.Options) { o.Gates, o.AssignPodsByScheduler = gates, !wanted.bindsPods })
 	return err
 }
 

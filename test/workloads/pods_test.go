@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1beta1"
 )
 
 const revisionLabel = appsv1.ControllerRevisionHashLabelKey
@@ -131,7 +130,9 @@ func isReady(pod *corev1.Pod) bool {
 		podCondition(pod, pub.InPlaceUpdateReady).Status != corev1.ConditionFalse
 }
 
-func isAvailable(pod *corev1.Pod) bool { return isReady(pod) && stateOf(pod) == "Normal" }
+func isAvailable(pod *corev1.Pod) bool {
+	return isReady(pod) && (stateOf(pod) == "Normal" || stateOf(pod) == "")
+}
 
 // podsWhere waits until exactly count pods pass the test.
 func (s *scene) podsWhere(count int, test func(*corev1.Pod) bool) (found pods) {
@@ -165,12 +166,12 @@ func (s *scene) mark(pod *corev1.Pod) {
 // setUnready returns when the set's status shows the change.
 func (s *scene) setUnready(pod *corev1.Pod, unready bool) {
 	s.Helper()
-	want := s.set().Status.ReadyReplicas + 1
+	want := s.summary().ready() + 1
 	if unready {
 		want -= 2
 	}
 	cluster.Kubelets().SetUnready(s.namespace, pod.Name, unready)
-	s.observed(func(set *v1beta1.CloneSet) bool { return set.Status.ReadyReplicas == want })
+	s.reports(func(set *summary) bool { return set.ready() == want })
 }
 
 // noticed returns when the controller has seen all earlier edits of pods. They
@@ -272,3 +273,10 @@ func (f *film) order(test func(*corev1.Pod) bool) (ordered pods) {
 }
 
 func sortedKeys[T any](values map[string]T) []string { return slices.Sorted(maps.Keys(values)) }
+
+// ownLabels leaves out the one that the API server copies from the node.
+func ownLabels(pod *corev1.Pod) map[string]string {
+	own := maps.Clone(pod.Labels)
+	delete(own, corev1.LabelTopologyZone)
+	return own
+}

@@ -16,9 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 )
 
@@ -26,12 +23,11 @@ const (
 	oldImage = "lab.test/app:1"
 	newImage = "lab.test/app:2"
 
-	// inBeta starts a manifest or a patch that is not in v1alpha1.
-	inBeta = "apiVersion: apps.kruise.io/v1beta1, "
+	// These start a manifest or a patch in another version than the kind's usual one.
+	inAlpha = "apiVersion: apps.kruise.io/v1alpha1, "
+	inBeta  = "apiVersion: apps.kruise.io/v1beta1, "
 
 	baseManifest = `
-apiVersion: apps.kruise.io/v1alpha1
-kind: CloneSet
 spec:
   selector: {matchLabels: {app: web}}
   template:
@@ -40,10 +36,11 @@ spec:
       containers: [{name: app, image: "lab.test/app:1"}]`
 )
 
-// scene is a test with a namespace of its own, around one CloneSet.
+// scene is a test with a namespace of its own, around one set.
 type scene struct {
 	*testing.T
 	namespace, name string
+	kind            kind
 }
 
 // parallel shares the default manager. Go holds such tests back until all that
@@ -57,7 +54,7 @@ func parallel(t *testing.T) *scene {
 // alone is for a test that needs another manager, or stops it.
 func alone(t *testing.T, wanted setup) *scene {
 	t.Helper()
-	s := &scene{T: t, namespace: sandboxtest.Namespace(t, cluster.Config()), name: "web"}
+	s := &scene{T: t, namespace: sandboxtest.Namespace(t, cluster.Config()), name: "web", kind: cloneSet}
 	s.must(refit.use(t.Context(), wanted))
 	return s
 }
@@ -118,7 +115,7 @@ func (s *scene) meta(name string) metav1.ObjectMeta {
 // manifest merges fields into the base manifest.
 func (s *scene) manifest(fields string) *unstructured.Unstructured {
 	s.Helper()
-	base, err := yaml.YAMLToJSON([]byte(baseManifest))
+	base, err := yaml.YAMLToJSON([]byte("apiVersion: " + s.kind.version + "\nkind: " + s.kind.name + baseManifest))
 	s.must(err)
 	merged, err := jsonpatch.MergePatch(base, s.json(fields))
 	s.must(err)
@@ -152,11 +149,7 @@ func (s *scene) add(fields string) *unstructured.Unstructured {
 }
 
 func (s *scene) tryPatch(fields string) error {
-	var set client.Object = &v1alpha1.CloneSet{ObjectMeta: s.meta(s.name)}
-	if strings.HasPrefix(fields, inBeta) {
-		set = &v1beta1.CloneSet{ObjectMeta: s.meta(s.name)}
-	}
-	return api.Patch(s.Context(), set, client.RawPatch(types.MergePatchType, s.json(fields)))
+	return api.Patch(s.Context(), s.manifest(fields), client.RawPatch(types.MergePatchType, s.json(fields)))
 }
 
 func (s *scene) patch(fields string) {
@@ -173,7 +166,7 @@ func (s *scene) scale(replicas int) {
 func (s *scene) setContainer(field, value string) {
 	s.Helper()
 	operation := s.json(`op: add, path: /spec/template/spec/containers/0/` + field + `, value: ` + value)
-	s.must(api.Patch(s.Context(), &v1beta1.CloneSet{ObjectMeta: s.meta(s.name)},
+	s.must(api.Patch(s.Context(), s.manifest(inBeta),
 		client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, "[%s]", operation))))
 }
 
@@ -197,74 +190,6 @@ func (s *scene) get(name string, into client.Object) {
 func (s *scene) list(into client.ObjectList) {
 	s.Helper()
 	s.must(api.List(s.Context(), into, client.InNamespace(s.namespace)))
-}
-
-func (s *scene) set() *v1beta1.CloneSet {
-	s.Helper()
-	set := &v1beta1.CloneSet{}
-	s.get(s.name, set)
-	return set
-}
-
-// observed waits until the status is for the present spec and passes check.
-func (s *scene) observed(check func(*v1beta1.CloneSet) bool) *v1beta1.CloneSet {
-	s.Helper()
-	var set *v1beta1.CloneSet
-	s.eventually(func() error {
-		if set = s.set(); set.Status.ObservedGeneration != set.Generation || !check(set) {
-			return fmt.Errorf("generation %d has status %+v\npods: %v", set.Generation, set.Status, s.pods())
-		}
-		return nil
-	})
-	return set
-}
-
-// settled waits until the set has as many pods as it should, updated as far as
-// they should be and all available, and no others.
-func (s *scene) settled() pods {
-	s.Helper()
-	var own pods
-	s.observed(func(set *v1beta1.CloneSet) bool {
-		status, replicas := set.Status, *set.Spec.Replicas
-		if status.Replicas != replicas || status.AvailableReplicas != replicas || status.UpdatedAvailableReplicas < status.ExpectedUpdatedReplicas {
-			return false
-		}
-		own = s.pods().where(func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, set) && !isFinished(pod) })
-		return len(own) == int(replicas) && len(own.where(isAvailable)) == len(own)
-	})
-	return own
-}
-
-// waiting waits until the set says that it can do no more, for the given
-// reason. What has not happened by then does not happen.
-func (s *scene) waiting(reason string) *v1beta1.CloneSet {
-	s.Helper()
-	return s.observed(func(set *v1beta1.CloneSet) bool {
-		waiting := conditionOf(set, pub.WorkloadWaiting)
-		return waiting.Status == corev1.ConditionTrue && waiting.Reason == reason
-	})
-}
-
-// failing waits for a condition that reports a failure, and returns its message.
-func (s *scene) failing(kind pub.WorkloadConditionType) string {
-	s.Helper()
-	return conditionOf(s.observed(func(set *v1beta1.CloneSet) bool {
-		return conditionOf(set, kind).Status == corev1.ConditionTrue
-	}), kind).Message
-}
-
-func (s *scene) cleared(kind pub.WorkloadConditionType) {
-	s.Helper()
-	s.observed(func(set *v1beta1.CloneSet) bool { return conditionOf(set, kind).Type == "" })
-}
-
-func conditionOf(set *v1beta1.CloneSet, kind pub.WorkloadConditionType) pub.WorkloadCondition {
-	for _, condition := range set.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return pub.WorkloadCondition{}
 }
 
 func (s *scene) events() []corev1.Event {
