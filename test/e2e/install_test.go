@@ -126,7 +126,9 @@ func testExistingNamespace(t *testing.T) {
 }
 
 func testRepeatedApply(t *testing.T) {
-	render := func() string { return lab.Run(t, "helm", "template", "refit", packagedChart, "-n", lab.SystemNamespace) }
+	render := func() string {
+		return lab.Run(t, "helm", "template", "refit", packagedChart, "-n", lab.SystemNamespace)
+	}
 	rendered := render()
 	if render() != rendered {
 		t.Fatal("two renderings differ")
