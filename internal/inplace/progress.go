@@ -127,7 +127,7 @@ func awaitedResize(pod *corev1.Pod) (Stage, string) {
 		}
 		// Kubelets before 1.33 use the status field instead of the condition.
 		pending := podedit.Condition(pod, corev1.PodResizePending)
-		if pending.Reason == corev1.PodReasonInfeasible || pod.Status.Resize == corev1.PodResizeStatusInfeasible { //nolint:staticcheck // see above
+		if pending.Reason == corev1.PodReasonInfeasible || pod.Status.Resize == corev1.PodResizeStatusInfeasible {
 			return ResizeInfeasible, pending.Message
 		}
 		return AwaitingResize, container.Name

@@ -38,11 +38,6 @@ func hookMarks(hook *pub.LifecycleHook, pod *corev1.Pod) (present, missing strin
 	return strings.Join(marks[true], ", "), strings.Join(marks[false], ", ")
 }
 
-func holds(hook *pub.LifecycleHook, pod *corev1.Pod) bool {
-	present, _ := hookMarks(hook, pod)
-	return present != ""
-}
-
 func met(hook *pub.LifecycleHook, pod *corev1.Pod) bool {
 	_, missing := hookMarks(hook, pod)
 	return missing == ""

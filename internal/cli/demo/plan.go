@@ -87,9 +87,9 @@ func surges(maxSurge *intstr.IntOrString, replicas int) bool {
 
 // ownWaits is how long a healthy set may stand still because its spec says so.
 func ownWaits(set *v1beta1.CloneSet) time.Duration {
-	wait := time.Duration(max(0, set.Spec.MinReadySeconds))
+	wait := time.Duration(max(0, set.Spec.MinReadySeconds)) * time.Second
 	if inPlace := rollingUpdate(set).InPlaceUpdateStrategy; inPlace != nil {
-		wait += time.Duration(max(0, inPlace.GracePeriodSeconds))
+		wait += time.Duration(max(0, inPlace.GracePeriodSeconds)) * time.Second
 	}
-	return wait * time.Second
+	return wait
 }

@@ -26,10 +26,11 @@ import (
 
 const (
 	nodeTypeLabel, virtualNode = "type", "virtual-kubelet"
-	// sidecarTerminated marks a finished pod whose sidecars may still run.
-	sidecarTerminated corev1.PodConditionType = "SidecarTerminated"
-	shortestDeadline                          = 3
+	shortestDeadline           = 3
 )
+
+// sidecarTerminated marks a finished pod whose sidecars may still run.
+const sidecarTerminated corev1.PodConditionType = "SidecarTerminated"
 
 // submitted is what both versions have in common, and all that admission touches.
 type submitted struct {

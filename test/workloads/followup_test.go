@@ -1,0 +1,36 @@
+package workloads
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/podedit"
+)
+
+func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
+	s := parallel(t)
+	s.start(`spec: {replicas: 1}`)
+	seen := &corev1.Pod{}
+	s.get(s.pods().names()[0], seen)
+	followUp := func(image string) error {
+		patch, err := podedit.Edit(func(pod *corev1.Pod, _ time.Time) { pod.Spec.Containers[0].Image = image }).FollowUp(seen, time.Now())
+		s.must(err)
+		return patch.Explain(seen, api.Patch(s.Context(), seen.DeepCopy(), client.RawPatch(patch.Type, patch.Body), client.DryRunAll))
+	}
+
+	reported := seen.DeepCopy()
+	reported.Status.Message = "news"
+	s.must(api.Status().Patch(s.Context(), reported, client.MergeFrom(seen)))
+	s.must(followUp("lab.test/app:2"))
+	if err := followUp(" padded "); !apierrors.IsInvalid(err) {
+		t.Errorf("a refused image gave %v", err)
+	}
+	s.patchPod(seen.DeepCopy(), `metadata: {labels: {tier: b}}`)
+	if err := followUp("lab.test/app:2"); !apierrors.IsConflict(err) {
+		t.Errorf("after a change of labels: %v", err)
+	}
+}
