@@ -13,7 +13,7 @@ import (
 
 func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
 	s := parallel(t)
-	s.start(`spec: {replicas: 1}`)
+	s.start(`spec: {replicas: 1, template: {metadata: {annotations: {note: "<é & \u2028>"}}}}`)
 	seen := &corev1.Pod{}
 	s.get(s.pods().names()[0], seen)
 	followUp := func(image string) error {
@@ -29,7 +29,7 @@ func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
 	if err := followUp(" padded "); !apierrors.IsInvalid(err) {
 		t.Errorf("a refused image gave %v", err)
 	}
-	s.patchPod(seen.DeepCopy(), `metadata: {labels: {tier: b}}`)
+	s.patchPod(seen.DeepCopy(), `labels: {tier: b}`)
 	if err := followUp("lab.test/app:2"); !apierrors.IsConflict(err) {
 		t.Errorf("after a change of labels: %v", err)
 	}
