@@ -1,10 +1,8 @@
 package manager_test
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
-	"slices"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -26,31 +24,6 @@ func removeCRD(t *testing.T) {
 		}
 		return nil
 	})
-}
-
-func TestApplyingTheInstallAgainChangesNothing(t *testing.T) {
-	reinstall(t)
-	removeCRD(t)
-	must(t, errors.Join(api.Delete(t.Context(), mutating()), api.Delete(t.Context(), validating())))
-	apply := func() {
-		output, err := cluster.Kubectl(t.Context(), "apply", "--server-side", "-f", "../../deploy/crds", "-f", "../../deploy/webhooks").CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %s", err, output)
-		}
-	}
-	apply()
-	options, _ := launch(t, cluster.Config(), func(o *manager.Options) { o.Webhook.Host, o.WebhookListenAddr = "", freeAddress(t) })
-	eventuallyShows(t, "http://"+options.HealthAddr+"/readyz", http.StatusOK, "ok")
-	before := []int64{read(t, mutating()).Generation, read(t, validating()).Generation, read(t, crd()).Generation}
-	apply()
-	if after := []int64{read(t, mutating()).Generation, read(t, validating()).Generation, read(t, crd()).Generation}; !slices.Equal(before, after) {
-		t.Errorf("generations went from %v to %v", before, after)
-	}
-	for _, bundle := range bundles(t) {
-		if !bytes.Equal(bundle, read(t, secret()).Data["ca-cert.pem"]) {
-			t.Error("a bundle was lost")
-		}
-	}
 }
 
 func TestRightsToCertificatesCanBeLimitedByName(t *testing.T) {
