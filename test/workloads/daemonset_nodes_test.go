@@ -206,3 +206,12 @@ func TestRefusedCreationsKeepNoDaemonPodFromTurningReady(t *testing.T) {
 	lift()
 	equal(s, "nodes", allNodes, s.settled().nodes())
 }
+
+func TestWithTheGateARolloutLeavesOutNodesThatTakeNoPod(t *testing.T) {
+	s := alone(t, setup{gates: "DaemonSetPruneIneligibleNodes=true"}).of(daemonSet)
+	before := s.start(``)
+	s.taint("node-3", corev1.TaintEffectNoSchedule)
+	s.occupies(1, allNodes...)
+	s.setImage(newImage)
+	equal(s, "nodes whose pod is kept", allNodes[2:], s.split(1, 2).kept(before).nodes())
+}

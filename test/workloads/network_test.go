@@ -99,3 +99,19 @@ func TestACreationWhoseAnswerIsLostMakesNoSurplusPod(t *testing.T) {
 		}
 	}
 }
+
+func TestAStalledPodWatchOverspendsNoBudget(t *testing.T) {
+	for kind, spec := range map[kind]string{statefulSet: rolling(3, ``), daemonSet: ``} {
+		t.Run(kind.name, func(t *testing.T) {
+			s := alone(t, setup{unreliable: true}).of(kind)
+			s.start(spec)
+			film, resume := s.film(), s.stallPodWatch()
+			s.setImage(s.brokenImage())
+			s.waitingFor("ContainerFailing")
+			resume()
+			s.setImage(oldImage)
+			s.split(3, 0)
+			film.keptBudget(2, 3)
+		})
+	}
+}

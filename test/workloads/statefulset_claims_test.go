@@ -162,6 +162,7 @@ func TestStatefulSetGates(t *testing.T) {
 		"a claim that needs a remount is named":       aRemountHoldsNoBudget,
 		"a class that cannot expand is named":         aClassCannotExpand,
 		"the start ordinal moves the pods":            theStartMovesThePods,
+		"a claim of other access halts the rollout":   aClaimDoesNotMatch,
 		"resources change in place under InPlaceOnly": aStatefulPodIsResized,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -233,4 +234,16 @@ func aStatefulPodIsResized(s *scene) {
 	equal(s, "cpu", []string{"20m", "20m"}, after.each(grantedCPU))
 	equal(s, "containers", before.containers(), after.containers())
 	film.keptBudget(1, 2)
+}
+
+func aClaimDoesNotMatch(s *scene) {
+	sized := s.growing("true")
+	s.add(`apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-web-1},
+		spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`)
+	s.create(sized("1Gi"))
+	before := s.podsWhere(2, isAvailable)
+	s.setImage(newImage)
+	s.contains(s.waitingFor("ClaimMismatch"), "data-web-1")
+	s.event("Warning", "FailedUpdatePVC", "data-web-1")
+	equal(s, "containers", before.containers(), s.pods().containers())
 }
