@@ -28,6 +28,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/deploy"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 )
@@ -178,7 +179,7 @@ func TestRenewalKeepsAdmissionAndOthersEdits(t *testing.T) {
 	if diff := cmp.Diff(selector, live.Webhooks[0].NamespaceSelector) + cmp.Diff(map[string]string{"template": "", "team": "platform"}, live.Annotations); diff != "" {
 		t.Error(diff)
 	}
-	if len(live.Webhooks[1].ClientConfig.CABundle) > 0 {
+	if len(live.Webhooks[len(live.Webhooks)-1].ClientConfig.CABundle) > 0 {
 		t.Error("another's entry was given the bundle")
 	}
 }
@@ -259,7 +260,11 @@ func TestExternalCertificatesMayArriveLateAndChange(t *testing.T) {
 	stored.Data = map[string][]byte{"tls.crt": first.cert, "tls.key": first.key, "ca.crt": first.ca}
 	must(t, api.Create(t.Context(), stored))
 	injectWebhooks := func(bundle []byte) {
-		edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) { c.Webhooks[0].ClientConfig.CABundle = bundle })
+		edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) {
+			for i := range c.Webhooks {
+				c.Webhooks[i].ClientConfig.CABundle = bundle
+			}
+		})
 		edit(t, validating, func(c *admissionv1.ValidatingWebhookConfiguration) {
 			for i := range c.Webhooks {
 				c.Webhooks[i].ClientConfig.CABundle = bundle
@@ -267,9 +272,13 @@ func TestExternalCertificatesMayArriveLateAndChange(t *testing.T) {
 		})
 	}
 	injectCRD := func(bundle []byte) {
-		edit(t, crd, func(c *apiextensionsv1.CustomResourceDefinition) {
-			c.Spec.Conversion.Webhook.ClientConfig.CABundle = bundle
-		})
+		all, err := deploy.CRDs()
+		must(t, err)
+		for _, installed := range slices.DeleteFunc(all, func(c *apiextensionsv1.CustomResourceDefinition) bool { return c.Spec.Conversion == nil }) {
+			edit(t, installed.DeepCopy, func(c *apiextensionsv1.CustomResourceDefinition) {
+				c.Spec.Conversion.Webhook.ClientConfig.CABundle = bundle
+			})
+		}
 	}
 	// Not byte-equal to ca.crt: it is enough that the bundle verifies.
 	wider := slices.Concat(issue(t, day).ca, first.ca)

@@ -37,9 +37,10 @@ func TestRightsToCertificatesCanBeLimitedByName(t *testing.T) {
 			Verbs: upkeep, APIGroups: []string{"admissionregistration.k8s.io"}, Resources: []string{"*"},
 			ResourceNames: []string{certs.MutatingConfiguration, certs.ValidatingConfiguration},
 		},
-		{Verbs: []string{"*"}, APIGroups: []string{"", "apps", "apps.kruise.io"}, Resources: []string{
-			"pods", "pods/status", "podtemplates", "nodes", "events", "persistentvolumeclaims", "controllerrevisions", "clonesets", "clonesets/status",
+		{Verbs: []string{"*"}, APIGroups: []string{"", "apps"}, Resources: []string{
+			"pods", "pods/status", "podtemplates", "nodes", "events", "persistentvolumeclaims", "controllerrevisions",
 		}},
+		{Verbs: []string{"*"}, APIGroups: []string{"apps.kruise.io"}, Resources: []string{"*"}},
 	}}
 	must(t, client.IgnoreAlreadyExists(api.Create(t.Context(), role)))
 	must(t, client.IgnoreAlreadyExists(api.Create(t.Context(), &rbacv1.ClusterRoleBinding{

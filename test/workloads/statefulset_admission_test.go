@@ -81,6 +81,14 @@ func TestWritesThroughAlphaLoseNoBetaFieldOfAStatefulSet(t *testing.T) {
 				return api.Update(s.Context(), alpha)
 			})
 		},
+		func() { // as kubectl replace does
+			s.eventually(func() error {
+				alpha := &v1alpha1.StatefulSet{}
+				s.get(s.name, alpha)
+				alpha.Annotations, alpha.Spec.RevisionHistoryLimit = nil, new(int32(7))
+				return api.Update(s.Context(), alpha)
+			})
+		},
 	} {
 		generation := s.statefulSet().Generation
 		write()

@@ -5,6 +5,7 @@ package readiness
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,10 +36,11 @@ func Add(mgr ctrl.Manager) error {
 		Complete(reconcile.AsReconciler(mgr.GetClient(), opener{mgr.GetClient()}))
 }
 
-// owed leaves out a CloneSet's pods: their owner sets this gate in a write that
+// owed leaves out the workloads' pods: their owner sets this gate in a write that
 // it has to make anyway.
 func owed(pod *corev1.Pod) bool {
-	return podedit.HoldersGateOwed(pod) && pod.DeletionTimestamp == nil && roster.ControllerOf(pod, "CloneSet") == nil
+	return podedit.HoldersGateOwed(pod) && pod.DeletionTimestamp == nil &&
+		!slices.ContainsFunc([]string{"CloneSet", "StatefulSet", "DaemonSet"}, func(kind string) bool { return roster.ControllerOf(pod, kind) != nil })
 }
 
 type opener struct{ client client.Client }

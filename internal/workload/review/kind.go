@@ -40,7 +40,10 @@ type Kind[A, B any] struct {
 	Default func(spec Tree, alpha bool) (warnings []string)
 	// DefaultsTemplates is false for a kind whose template is stored as written.
 	DefaultsTemplates bool
-	Check             func(context.Context, *Review[B])
+	// KeepsBetaFields makes them outlast a v1alpha1 write that replaces the whole
+	// object, and so lacks the annotation that carries them.
+	KeepsBetaFields bool
+	Check           func(context.Context, *Review[B])
 	// Forgives, if set, takes out of two specs a difference that needs no review.
 	// It reports false if there is more than that.
 	Forgives func(spec, stored Tree) bool

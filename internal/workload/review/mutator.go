@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podtemplate"
 )
@@ -50,6 +51,9 @@ func (m mutator[A, B]) Handle(ctx context.Context, request admission.Request) ad
 	}
 
 	alpha := isAlpha(request.Kind.Version)
+	if fields, carried := (&unstructured.Unstructured{Object: old}).GetAnnotations()[pub.BetaFieldsAnnotation]; carried && alpha && m.KeepsBetaFields {
+		Fill(Section(Section(object, "metadata"), "annotations"), pub.BetaFieldsAnnotation, fields)
+	}
 	warnings := m.Default(spec, alpha)
 	podtemplate.Settle(spec, stored, m.templateDefaults)
 	// The server counts any other spelling as a new generation.

@@ -34,7 +34,7 @@ const (
 // Kind gives the StatefulSet's handlers.
 func Kind(gates features.Gates) review.Kind[v1alpha1.StatefulSet, v1beta1.StatefulSet] {
 	return review.Kind[v1alpha1.StatefulSet, v1beta1.StatefulSet]{
-		Name: "StatefulSet", DefaultsTemplates: true,
+		Name: "StatefulSet", DefaultsTemplates: true, KeepsBetaFields: true,
 		Default: func(spec review.Tree, alpha bool) []string { defaultSpec(spec, alpha, gates); return nil },
 		Check: func(ctx context.Context, shared *review.Review[v1beta1.StatefulSet]) {
 			r := checks{shared}
