@@ -92,9 +92,23 @@ func bearsMark(pod *corev1.Pod) bool {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && strings.HasPrefix(owner.APIVersion, pub.Group+"/") {
 		return true
 	}
+	if slices.ContainsFunc(markingAnnotations, func(key string) bool { return pod.Annotations[key] != "" }) {
+		return true
+	}
+	for i := range pod.Spec.Containers {
+		if slices.ContainsFunc(pod.Spec.Containers[i].Env, isMarkingEnv) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
 		return gate.ConditionType == pub.KruisePodReady || gate.ConditionType == pub.InPlaceUpdateReady
 	})
+}
+
+var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", "pub.kruise.io/related-pub", "kruise.io/related-pub"}
+
+func isMarkingEnv(env corev1.EnvVar) bool {
+	return env.Name == "KRUISE_CONTAINER_BARRIER" || strings.HasPrefix(env.Name, "KRUISE_TERMINATE_SIDECAR_")
 }
 
 func newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {

@@ -47,6 +47,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.Images.addFlags(flags)
 	o.Restarts.addFlags(flags)
 	o.Probes.addFlags(flags)
+	o.Sidecars.addFlags(flags)
 	addIdleFlags(flags)
 }
 
@@ -59,7 +60,7 @@ func addIdleFlags(flags *pflag.FlagSet) {
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
 		"advancedcronjob", "broadcastjob", "persistentpodstate", "podunavailablebudget", "resourcedistribution",
-		"sidecarset", "sidecarterminator", "uniteddeployment", "workloadspread",
+		"uniteddeployment", "workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)
 	}

@@ -131,7 +131,13 @@ func (w *wiring) build(cluster *rest.Config) error {
 		return err
 	}
 	problems := []error{w.manager.Add(w.certificates), w.addWebhooks(), w.addEndpoints()}
-	for _, c := range slices.Concat(w.workloadControllers(), w.imageControllers(), w.restartControllers(), w.probeControllers()) {
+	for _, c := range slices.Concat(
+		w.workloadControllers(),
+		w.imageControllers(),
+		w.restartControllers(),
+		w.probeControllers(),
+		w.sidecarControllers(),
+	) {
 		problems = append(problems, w.manager.Add(launcher{w, c}))
 	}
 	return errors.Join(problems...)

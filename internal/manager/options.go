@@ -59,6 +59,7 @@ type Options struct {
 	Images   ImageOptions
 	Restarts RestartOptions
 	Probes   ProbeOptions
+	Sidecars SidecarOptions
 }
 
 // LeaderElection names the Lease and sets its timing.
@@ -84,6 +85,7 @@ func DefaultOptions() Options {
 		Images:      defaultImageOptions(),
 		Restarts:    defaultRestartOptions(),
 		Probes:      defaultProbeOptions(),
+		Sidecars:    defaultSidecarOptions(),
 		Webhook: certs.Options{
 			Namespace:    "kruise-system",
 			SecretName:   "kruise-webhook-certs",

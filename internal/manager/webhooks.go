@@ -23,7 +23,14 @@ func (w *wiring) addWebhooks() error {
 	server.Register("/convert", conversion.NewWebhookHandler(w.scheme, w.manager.GetConverterRegistry()))
 	server.Register("/", unserved.Handler(w.Gates))
 
-	return errors.Join(w.workloadWebhooks(), w.imageWebhooks(), w.restartWebhooks(), w.probeWebhooks())
+	return errors.Join(
+		w.podWebhooks(),
+		w.workloadWebhooks(),
+		w.imageWebhooks(),
+		w.restartWebhooks(),
+		w.probeWebhooks(),
+		w.sidecarWebhooks(),
+	)
 }
 
 // admit also serves the path with a version in it, which released charts use.
