@@ -20,6 +20,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &CloneSet{}, &CloneSetList{}, &StatefulSet{}, &StatefulSetList{}, &DaemonSet{}, &DaemonSetList{})
 	scheme.AddKnownTypes(GroupVersion, imageKinds()...)
 	scheme.AddKnownTypes(GroupVersion, restartKinds()...)
+	scheme.AddKnownTypes(GroupVersion, &SidecarSet{}, &SidecarSetList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
