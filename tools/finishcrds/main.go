@@ -52,7 +52,8 @@ func finish(path string) error {
 	if err := yaml.UnmarshalStrict(text, &crd); err != nil {
 		return fmt.Errorf("reading the CRD, which must be freshly generated: %w", err)
 	}
-	if len(crd.Spec.Versions) > 1 {
+	// Eraser's versions have one shape, so the API server converts them by itself.
+	if len(crd.Spec.Versions) > 1 && crd.Spec.Group != "eraser.sh" {
 		text = bytes.Replace(text, []byte("\nspec:\n"), []byte(specWithConversion), 1)
 	}
 	return os.WriteFile(path, text, 0o644)
