@@ -2,6 +2,7 @@ package deploy
 
 import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -14,13 +15,20 @@ type Feature struct {
 	Rights     []Rights  `json:"rights"`
 }
 
-// Webhook is what differs between entries. All fail closed and have no side effects.
+// Webhook is what differs between entries.
 type Webhook struct {
 	// Name ends in .kb.io, or the manager would not give it a CA bundle.
 	Name           string                           `json:"name"`
 	Path           string                           `json:"path"`
 	Rules          []admissionv1.RuleWithOperations `json:"rules"`
 	ObjectSelector *metav1.LabelSelector            `json:"objectSelector"`
+	// Reach is empty for all namespaces, "users" for all but kube-system, and
+	// "pods" to leave out the manager's own too.
+	Reach string `json:"reach"`
+	// Optional entries are skipped after a second. The others fail closed.
+	Optional bool `json:"optional"`
+	// Writes says that the handler stores something, except in a dry run.
+	Writes bool `json:"writes"`
 }
 
 // Rights are what one program may do.
@@ -50,7 +58,8 @@ func MutatingWebhooks() (*admissionv1.MutatingWebhookConfiguration, error) {
 			entry := webhook.entry()
 			configuration.Webhooks = append(configuration.Webhooks, admissionv1.MutatingWebhook{
 				Name: entry.Name, ClientConfig: entry.ClientConfig, Rules: entry.Rules, ObjectSelector: entry.ObjectSelector,
-				FailurePolicy: entry.FailurePolicy, MatchPolicy: entry.MatchPolicy, SideEffects: entry.SideEffects,
+				NamespaceSelector: entry.NamespaceSelector,
+				FailurePolicy:     entry.FailurePolicy, MatchPolicy: entry.MatchPolicy, SideEffects: entry.SideEffects,
 				TimeoutSeconds: entry.TimeoutSeconds, AdmissionReviewVersions: entry.AdmissionReviewVersions,
 			})
 		}
@@ -74,7 +83,7 @@ func ValidatingWebhooks() (*admissionv1.ValidatingWebhookConfiguration, error) {
 }
 
 func (w Webhook) entry() admissionv1.ValidatingWebhook {
-	return admissionv1.ValidatingWebhook{
+	entry := admissionv1.ValidatingWebhook{
 		Name: w.Name,
 		ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{
 			Namespace: "kruise-system", Name: "kruise-webhook-service", Path: &w.Path, Port: new(int32(443)),
@@ -87,4 +96,22 @@ func (w Webhook) entry() admissionv1.ValidatingWebhook {
 		TimeoutSeconds:          new(int32(30)),
 		AdmissionReviewVersions: []string{"v1", "v1beta1"},
 	}
+	if w.Optional {
+		entry.FailurePolicy, entry.TimeoutSeconds = new(admissionv1.Ignore), new(int32(1))
+	}
+	if w.Writes {
+		entry.SideEffects = new(admissionv1.SideEffectClassNoneOnDryRun)
+	}
+	outside := func(key string, values ...string) metav1.LabelSelectorRequirement {
+		return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: values}
+	}
+	switch w.Reach {
+	case "users":
+		entry.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{outside(corev1.LabelMetadataName, "kube-system")}}
+	case "pods":
+		entry.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			outside(corev1.LabelMetadataName, "kube-system", "kruise-system"), outside("control-plane", "openkruise"),
+		}}
+	}
+	return entry
 }

@@ -13,6 +13,7 @@ validating:
   path: /validate-apps-kruise-io-cloneset
   rules:
   - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1, v1beta1], resources: [clonesets], operations: [DELETE], scope: "*"}
+  writes: true
   objectSelector:
     matchExpressions:
     - {key: policy.kruise.io/delete-protection, operator: Exists}

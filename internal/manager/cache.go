@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"refit.dev/refit/api/apps/pub"
+	policy "refit.dev/refit/api/policy/v1beta1"
 )
 
 const podPageSize = 500
@@ -42,6 +44,13 @@ func trim(object any) (any, error) {
 		object.Status = corev1.NodeStatus{Conditions: only(object.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })}
 	case *corev1.Pod:
 		trimPod(object)
+	// Budgets read only how many pods these want.
+	case *appsv1.Deployment:
+		object.Annotations, object.Spec, object.Status = nil, appsv1.DeploymentSpec{Replicas: object.Spec.Replicas}, appsv1.DeploymentStatus{}
+	case *appsv1.ReplicaSet:
+		object.Annotations, object.Spec, object.Status = nil, appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}, appsv1.ReplicaSetStatus{}
+	case *appsv1.StatefulSet:
+		object.Annotations, object.Spec, object.Status = nil, appsv1.StatefulSetSpec{Replicas: object.Spec.Replicas}, appsv1.StatefulSetStatus{}
 	}
 	return object, nil
 }
@@ -105,7 +114,7 @@ func bearsMark(pod *corev1.Pod) bool {
 	})
 }
 
-var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", "pub.kruise.io/related-pub", "kruise.io/related-pub"}
+var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", policy.LinkAnnotation, policy.OlderLinkAnnotation}
 
 func isMarkingEnv(env corev1.EnvVar) bool {
 	return env.Name == "KRUISE_CONTAINER_BARRIER" || strings.HasPrefix(env.Name, "KRUISE_TERMINATE_SIDECAR_")

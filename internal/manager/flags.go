@@ -48,18 +48,18 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.Restarts.addFlags(flags)
 	o.Probes.addFlags(flags)
 	o.Sidecars.addFlags(flags)
+	o.Guards.addFlags(flags)
 	addIdleFlags(flags)
 }
 
 // addIdleFlags accepts the rest of OpenKruise's flags, so that its command lines work.
 func addIdleFlags(flags *pflag.FlagSet) {
 	const usage = "Accepted for compatibility; has no effect."
-	flags.String("protection-log-path", "/log", usage)
 	flags.Bool("assign-bcj-pods-by-scheduler", true, usage)
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
-		"advancedcronjob", "broadcastjob", "persistentpodstate", "podunavailablebudget", "resourcedistribution",
+		"advancedcronjob", "broadcastjob", "persistentpodstate", "resourcedistribution",
 		"uniteddeployment", "workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)

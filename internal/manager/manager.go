@@ -26,6 +26,8 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	policyalpha "refit.dev/refit/api/policy/v1alpha1"
+	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/features"
 )
@@ -36,6 +38,7 @@ const userAgent = "kruise-manager"
 // wiring is what the parts of one manager share.
 type wiring struct {
 	Options
+	guards
 	scheme       *runtime.Scheme
 	events       record.EventBroadcaster
 	certificates *certs.Keeper
@@ -80,7 +83,8 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		defer stopServing()
 		return w.control(ctx)
 	})
-	return group.Wait()
+	err = group.Wait()
+	return errors.Join(err, w.refusals.Close())
 }
 
 // control returns when the controllers have stopped.
@@ -107,7 +111,11 @@ func (o *Options) clientConfig(cluster *rest.Config) *rest.Config {
 }
 
 func (w *wiring) build(cluster *rest.Config) error {
-	err := errors.Join(clientgoscheme.AddToScheme(w.scheme), v1alpha1.AddToScheme(w.scheme), v1beta1.AddToScheme(w.scheme))
+	err := errors.Join(
+		clientgoscheme.AddToScheme(w.scheme),
+		v1alpha1.AddToScheme(w.scheme), v1beta1.AddToScheme(w.scheme),
+		policyalpha.AddToScheme(w.scheme), policy.AddToScheme(w.scheme),
+	)
 	if err != nil {
 		return err
 	}
@@ -130,6 +138,9 @@ func (w *wiring) build(cluster *rest.Config) error {
 	if w.manager, err = manager.New(cluster, w.managerOptions()); err != nil {
 		return err
 	}
+	if err := w.buildGuards(); err != nil {
+		return err
+	}
 	problems := []error{w.manager.Add(w.certificates), w.addWebhooks(), w.addEndpoints()}
 	for _, c := range slices.Concat(
 		w.workloadControllers(),
@@ -137,6 +148,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		w.restartControllers(),
 		w.probeControllers(),
 		w.sidecarControllers(),
+		w.guardControllers(),
 	) {
 		problems = append(problems, w.manager.Add(launcher{w, c}))
 	}

@@ -60,6 +60,7 @@ type Options struct {
 	Restarts RestartOptions
 	Probes   ProbeOptions
 	Sidecars SidecarOptions
+	Guards   GuardOptions
 }
 
 // LeaderElection names the Lease and sets its timing.
@@ -86,6 +87,7 @@ func DefaultOptions() Options {
 		Restarts:    defaultRestartOptions(),
 		Probes:      defaultProbeOptions(),
 		Sidecars:    defaultSidecarOptions(),
+		Guards:      defaultGuardOptions(),
 		Webhook: certs.Options{
 			Namespace:    "kruise-system",
 			SecretName:   "kruise-webhook-certs",

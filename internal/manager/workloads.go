@@ -30,7 +30,7 @@ func (w *wiring) workloadControllers() []controller {
 			}
 			return add(workload.Options{
 				Gates: w.Gates, Workers: workers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder(name + "-controller"),
-				Clock: clock.RealClock{}, ExpectationTimeout: w.ExpectationTimeout,
+				Clock: clock.RealClock{}, Budgets: w.budgets, ExpectationTimeout: w.ExpectationTimeout,
 			})
 		}}
 	}

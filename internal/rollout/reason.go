@@ -66,6 +66,7 @@ const (
 	AwaitingHookAfterUpdate Reason = "AwaitingHookAfterUpdate"
 	Paused                  Reason = "Paused"
 	PodTerminating          Reason = "PodTerminating"
+	HeldByBudget            Reason = "HeldByBudget"
 	ScaleUpLimited          Reason = "ScaleUpLimited"
 	MaxUnavailableReached   Reason = "MaxUnavailableReached"
 	GracePeriod             Reason = "GracePeriod"
@@ -79,6 +80,9 @@ const (
 	OnDelete                Reason = "OnDelete"
 	HeldByPartition         Reason = "HeldByPartition"
 )
+
+// BudgetRefusal is the phrase by which a PodUnavailableBudget says that it is spent.
+const BudgetRefusal = "pub unavailable allowed is negative"
 
 // waitsByUrgency puts causes before their effects, and what needs a person
 // before what passes by itself. The last five are states of rest, so a set that
@@ -103,6 +107,7 @@ var waitsByUrgency = []struct {
 	{PodTerminating, "the pod is terminating, and must be gone first"},
 	{ClaimTerminating, "a claim is being deleted, and must be gone before its pod is created"},
 	{ClaimResizing, "a claim has yet to reach the size it requests"},
+	{HeldByBudget, "a PodUnavailableBudget allows no further pod to go down"},
 	{ScaleUpLimited, "scaleStrategy.maxUnavailable holds creation back"},
 	{MaxUnavailableReached, "maxUnavailable allows no further pod to go down"},
 	{MaxSurgeReached, "maxSurge allows no further new pod beside an old one"},

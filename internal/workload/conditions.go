@@ -56,7 +56,7 @@ func (c Conditions) Without(kind pub.WorkloadConditionType) Conditions {
 func (c Conditions) WithFailure(kind pub.WorkloadConditionType, covers func(*rollout.Step) bool, plan *rollout.Plan, result executor.Result, now time.Time) Conditions {
 	var messages []string
 	for _, outcome := range result.Outcomes {
-		if outcome.Err != nil && covers(outcome.Step) {
+		if outcome.Err != nil && !outcome.HeldByBudget() && covers(outcome.Step) {
 			messages = append(messages, outcome.Err.Error())
 		}
 	}
@@ -81,15 +81,17 @@ func cannotUpdateMessage(wait *rollout.Step) string {
 
 // WithWaiting keeps the condition that says what the set waits for.
 func (c Conditions) WithWaiting(plan *rollout.Plan, result executor.Result, now time.Time) Conditions {
-	waits := plan.Waits
+	waits := slices.Clip(plan.Waits)
 	var refusals []string
 	for _, outcome := range result.Outcomes {
-		if outcome.Err != nil {
+		if outcome.HeldByBudget() {
+			waits = append(waits, rollout.Step{Reason: rollout.HeldByBudget, Pod: outcome.Pod, Detail: outcome.Err.Error()})
+		} else if outcome.Err != nil {
 			refusals = append(refusals, outcome.Err.Error())
 		}
 	}
 	if len(refusals) > 0 {
-		waits = append(slices.Clip(waits), rollout.Step{Reason: rollout.WriteRefused, Detail: slices.Min(refusals)})
+		waits = append(waits, rollout.Step{Reason: rollout.WriteRefused, Detail: slices.Min(refusals)})
 	}
 	reason, message := rollout.Explain(waits)
 	// Scripts take a state of rest to mean that the other work is done.

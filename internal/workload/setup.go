@@ -38,6 +38,7 @@ type Options struct {
 	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
 	Recorder    record.EventRecorder
 	Clock       clock.PassiveClock
+	Budgets     executor.Budgets
 	// Leakage, if set, counts by namespace and name the times that the watch owed
 	// a set its own write for longer than ExpectationTimeout.
 	Leakage            *prometheus.CounterVec
@@ -66,7 +67,7 @@ func Add[S client.Object](mgr ctrl.Manager, kind Kind[S], options Options, sourc
 		kind:       kind,
 		Client:     mgr.GetClient(),
 		Live:       mgr.GetAPIReader(),
-		executor:   &executor.Executor{Client: mgr.GetClient(), Pods: pods, Claims: claims, Clock: options.Clock},
+		executor:   &executor.Executor{Client: mgr.GetClient(), Pods: pods, Claims: claims, Clock: options.Clock, Budgets: options.Budgets},
 		revisions:  &revision.Keeper{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 		downloader: downloader,
 		memories:   memories[S]{byName: map[types.NamespacedName]*memory[S]{}},

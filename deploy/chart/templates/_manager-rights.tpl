@@ -4,10 +4,6 @@
 rights:
 - for: manager
   rules:
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-    resourceNames: [kruise-mutating-webhook-configuration, kruise-validating-webhook-configuration]
-    verbs: {{ $verbs }}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:

@@ -37,6 +37,8 @@ type Executor struct {
 	Pods   *roster.Roster[*corev1.Pod]
 	Claims *roster.Roster[*corev1.PersistentVolumeClaim]
 	Clock  clock.PassiveClock
+	// Budgets is asked before a step takes a pod down.
+	Budgets Budgets
 }
 
 // Workload is the part of the work that differs by kind. It is called concurrently.

@@ -194,6 +194,9 @@ func (r *Retries) failed(outcome *Outcome, now time.Time) *failure {
 	if outcome.Independent {
 		f.retryAt = now.Add(backoff(max(f.attempts, r.barrenRounds)))
 	}
+	if outcome.HeldByBudget() {
+		f.retryAt = now.Add(min(backoff(f.attempts), budgetRetry))
+	}
 	if f.attempts++; outcome.verdict != outdated || f.attempts > maxQuietConflicts {
 		// Each attempt at a creation may have a new name, which does not make the cause new.
 		cause := outcome.Err.Error()

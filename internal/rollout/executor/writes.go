@@ -31,6 +31,9 @@ func (r *round) perform(ctx context.Context, outcome *Outcome) (err error) {
 	if writesPod(outcome.Step) && r.Pods.Superseded(outcome.Pod) {
 		return errSuperseded
 	}
+	if err := r.charge(ctx, outcome.Step); err != nil {
+		return describe("taking down pod", outcome.Pod.Name, err)
+	}
 	switch step := outcome.Step; step.Action {
 	case rollout.CreatePod, rollout.CreateClaims:
 		return r.create(ctx, outcome)

@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/admission/scope"
 )
 
 // probeSet is in v1alpha1, so that even a dry run has to convert it.
@@ -40,6 +43,9 @@ func awaitReady(ctx context.Context, api client.Client, healthURL string, exited
 		}
 		if _, err := dryRun(ctx, api, "mismatch"); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), "admission webhook") {
 			return errors.Join(errors.New("the API server does not call the validating webhook"), err)
+		}
+		if !scope.InForce(ctx, api, metav1.NamespaceSystem) {
+			return errors.New("no leader has aimed the pod webhooks")
 		}
 		return nil
 	})

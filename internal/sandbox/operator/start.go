@@ -41,6 +41,7 @@ func Start(ctx context.Context, config *rest.Config, configure ...func(*manager.
 	options.MetricsAddr, options.HealthAddr = plain.metricsAddr, plain.healthAddr
 	options.Webhook.Host, options.Webhook.Port = loopback, webhookPort
 	options.EnablePprof, options.LeaderElection.Enabled = false, false
+	options.Guards.LogDirectory = ""
 	for _, change := range configure {
 		change(&options)
 	}

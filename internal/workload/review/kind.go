@@ -1,5 +1,5 @@
 // Package review is the admission that all workloads share: defaults that keep a
-// manifest's own spelling, every fault at once, and deletion protection.
+// manifest's own spelling, and every fault at once.
 package review
 
 import (

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podtemplate"
 )
 
@@ -27,7 +26,7 @@ type server struct {
 	judge *podtemplate.Judge
 }
 
-// Validator judges creations, updates and deletions.
+// Validator judges creations and updates.
 func (k Kind[A, B]) Validator(options Options) (admission.Handler, error) {
 	if options.Config == nil {
 		return nil, fmt.Errorf("validating a %s needs a connection to the API server", k.Name)
@@ -60,9 +59,6 @@ func (v validator[A, B]) Handle(ctx context.Context, request admission.Request) 
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	if request.Operation == admissionv1.Delete {
-		return v.judgeDeletion(&unstructured.Unstructured{Object: stored})
-	}
 	r := &Review[B]{server: v.server, Alpha: isAlpha(request.Kind.Version), kind: v.Name, object: &unstructured.Unstructured{Object: object}}
 	// However invalid a stored set is, its finalizers can go. In v1alpha1 an
 	// annotation may hold a part of the spec.
@@ -83,23 +79,4 @@ func (v validator[A, B]) Handle(ctx context.Context, request admission.Request) 
 	}
 	status := apierrors.NewInvalid(schema.GroupKind{Group: pub.Group, Kind: v.Name}, r.object.GetName(), r.faults).Status()
 	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &status, Warnings: r.warnings}}
-}
-
-func (v *server) judgeDeletion(set *unstructured.Unstructured) admission.Response {
-	if !v.Gates.Enabled(features.ResourcesDeletionProtection) || set.GetDeletionTimestamp() != nil {
-		return admission.Allowed("")
-	}
-	replicas, found, _ := unstructured.NestedInt64(set.Object, "spec", "replicas")
-	if !found {
-		replicas = 1
-	}
-	const refusal = "forbidden by ResourcesProtectionDeletion for " + pub.DeleteProtectionLabel
-	switch protection := set.GetLabels()[pub.DeleteProtectionLabel]; {
-	case protection == "Always":
-		return admission.Denied(refusal + "=Always; remove the label first")
-	case protection == "Cascading" && replicas > 0:
-		return admission.Denied(fmt.Sprintf("%s=Cascading and replicas %d>0; scale to 0 or remove the label first", refusal, replicas))
-	default:
-		return admission.Allowed("")
-	}
 }

@@ -202,23 +202,3 @@ func TestWithoutAVerdictFromTheServerTheSetIsAdmittedWithAWarning(t *testing.T) 
 		expectLines(t, patch, response.Warnings, warnings)
 	}
 }
-
-func TestDeletionProtection(t *testing.T) {
-	const label = `labels: {policy.kruise.io/delete-protection: `
-	for stored, protected := range map[string]bool{
-		`spec: {}`:                                                 false,
-		`metadata: {` + label + `Always}}`:                         true,
-		`metadata: {` + label + `Cascading}}`:                      true,
-		`metadata: {` + label + `Cascading}}, spec: {replicas: 0}`: false,
-		`metadata: {` + label + `Always}, deletionTimestamp: "2026-01-01T00:00:00Z"}`: false,
-	} {
-		request := requestFor(beta, nil, validWith(stored))
-		if !validate(t, "", http.StatusOK, request).Allowed {
-			t.Errorf("%s is protected without the gate", stored)
-		}
-		result := validate(t, "ResourcesDeletionProtection=true", http.StatusOK, request).Result
-		if refused := result.Code == http.StatusForbidden && strings.Contains(result.Message, "forbidden by ResourcesProtectionDeletion"); refused != protected {
-			t.Errorf("%s gave %v", stored, result)
-		}
-	}
-}

@@ -1,0 +1,176 @@
+// Package guards tests the pod webhooks' scope, budgets and deletion protection,
+// through two managers and a real control plane.
+package guards
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"refit.dev/refit/api/apps/v1beta1"
+	policyalpha "refit.dev/refit/api/policy/v1alpha1"
+	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/manager"
+	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/replicas"
+	"refit.dev/refit/test/scene"
+)
+
+const (
+	usualGates = "PodUnavailableBudgetUpdateGate=true,ResourcesDeletionProtection=true,DeletionProtectionForCRDCascadingGate=true," +
+		"EnablePodProbeMarkerOnServerless=true,EnhancedLivenessProbe=true"
+	spentPhrase = "pub unavailable allowed is negative"
+	podSpec     = `spec: {containers: [{name: app, image: "lab.test/app:1", resources: {requests: {cpu: 1m}}}]}`
+	template    = `selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, ` + podSpec + `}`
+	byLabel     = `selector: {matchLabels: {app: web}}`
+)
+
+var (
+	cluster      *sandbox.Cluster
+	pair         *replicas.Pair
+	scheme       = runtime.NewScheme()
+	logDirectory string
+
+	showLog = flag.Bool("manager-log", false, "print the managers' log")
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so by default more of them run than there are CPUs.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		panic(err)
+	}
+	if flag.Parse(); !*showLog {
+		log.SetLogger(logr.Discard())
+	}
+	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 500}, func(c *sandbox.Cluster) (teardown func(), err error) {
+		cluster = c
+		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), policy.AddToScheme(scheme), policyalpha.AddToScheme(scheme),
+			operator.Install(context.Background(), c.Config()))
+		if err == nil {
+			logDirectory, err = os.MkdirTemp("", "refit-guards-")
+		}
+		if err == nil {
+			pair, err = replicas.Listen(c.Config())
+		}
+		if err != nil {
+			return nil, err
+		}
+		return func() {
+			if err := errors.Join(pair.Close(), os.RemoveAll(logDirectory)); err != nil {
+				fmt.Fprintln(os.Stderr, "stopping the managers:", err)
+			}
+		}, restart(usualGates)
+	})
+}
+
+func restart(gateList string) error {
+	gates, err := features.Parse(gateList)
+	if err != nil {
+		return err
+	}
+	return pair.Start(context.Background(), func(o *manager.Options) { o.Gates, o.Guards.LogDirectory = gates, logDirectory })
+}
+
+type stage struct{ *scene.Scene }
+
+func parallel(t *testing.T) stage {
+	t.Helper()
+	t.Parallel()
+	return alone(t)
+}
+
+func alone(t *testing.T) stage {
+	t.Helper()
+	return stage{scene.New(t, cluster, scheme)}
+}
+
+func withGates(t *testing.T, gates string) stage {
+	t.Helper()
+	s := alone(t)
+	s.Must(restart(gates))
+	t.Cleanup(func() { s.Must(restart(usualGates)) })
+	return s
+}
+
+func (s stage) tryPod(metadata string, options ...client.CreateOption) (*corev1.Pod, error) {
+	s.Helper()
+	var pod corev1.Pod
+	s.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(s.Parse(`apiVersion: v1, kind: Pod, metadata: {`+metadata+`}, `+podSpec).Object, &pod))
+	return &pod, s.API.Create(s.Context(), &pod, options...)
+}
+
+func (s stage) pod(metadata string) *corev1.Pod {
+	s.Helper()
+	pod, err := s.tryPod(metadata)
+	s.Must(err)
+	return pod
+}
+
+// barePods makes ready pods that nothing replaces.
+func (s stage) barePods(count int) []*corev1.Pod {
+	s.Helper()
+	for i := range count {
+		s.pod(fmt.Sprintf(`name: web-%d, labels: {app: web}`, i))
+	}
+	return s.AwaitPods(count, scene.Ready)
+}
+
+func (s stage) workload(apiVersion, kind string, replicas int, more string) *unstructured.Unstructured {
+	s.Helper()
+	object := s.Add(fmt.Sprintf(`apiVersion: %s, kind: %s, metadata: {name: web}, spec: {replicas: %d, %s, %s}`, apiVersion, kind, replicas, template, more))
+	s.AwaitPods(replicas, scene.Ready)
+	return object
+}
+
+func budgetNamed(name, spec string) string {
+	return `apiVersion: policy.kruise.io/v1beta1, kind: PodUnavailableBudget, metadata: {name: ` + name + `}, spec: {` + spec + `}`
+}
+
+func (s stage) budget(spec string) *unstructured.Unstructured {
+	s.Helper()
+	return s.Add(budgetNamed("web", spec))
+}
+
+// account is a budget's four counts, in the order that kubectl prints them.
+type account struct{ Allowed, Current, Desired, Total int32 }
+
+func (s stage) counts(want account) *policy.PodUnavailableBudget {
+	s.Helper()
+	var b policy.PodUnavailableBudget
+	s.Eventually(func() error {
+		b = policy.PodUnavailableBudget{}
+		s.Get("web", &b)
+		return errors.Join(scene.Differs("generation", b.Generation, b.Status.ObservedGeneration),
+			scene.Differs("account", want, account{b.Status.UnavailableAllowed, b.Status.CurrentAvailable, b.Status.DesiredAvailable, b.Status.TotalReplicas}))
+	})
+	return &b
+}
+
+func (s stage) remove(object client.Object, options ...client.DeleteOption) error {
+	return s.API.Delete(s.Context(), object, options...)
+}
+
+func (s stage) evict(pod *corev1.Pod, options ...client.SubResourceCreateOption) error {
+	return s.API.SubResource("eviction").Create(s.Context(), pod.DeepCopy(), &policyv1.Eviction{}, options...)
+}
+
+func linkedTo(name string) func(*corev1.Pod) bool {
+	return func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp == nil && pod.Annotations[policy.LinkAnnotation] == name && pod.Annotations[policy.OlderLinkAnnotation] == name
+	}
+}
