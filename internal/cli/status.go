@@ -8,9 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"refit.dev/refit/internal/cli/nodecmd"
 	"refit.dev/refit/internal/cli/terminal"
 	"refit.dev/refit/internal/install"
+	"refit.dev/refit/internal/node/readiness"
 )
+
+const namedNodes = 5
 
 func statusCommand() *cobra.Command {
 	var output string
@@ -32,6 +36,9 @@ func statusCommand() *cobra.Command {
 		}
 		status, err := cluster.Status(cmd.Context())
 		if err != nil {
+			return err
+		}
+		if status.WindowsNodes, err = cluster.WindowsNodes(cmd.Context()); err != nil {
 			return err
 		}
 		if output == "json" {
@@ -67,4 +74,28 @@ func printStatus(screen *terminal.Screen, status install.Status) {
 		rows = append(rows, row)
 	}
 	screen.Print(terminal.Table(rows)...)
+	printWindowsNodes(screen, status.WindowsNodes)
+}
+
+func printWindowsNodes(screen *terminal.Screen, nodes []readiness.State) {
+	if len(nodes) == 0 {
+		return
+	}
+	ready := 0
+	var lacking []readiness.State
+	for _, node := range nodes {
+		if node.Ready {
+			ready++
+		}
+		if len(node.Missing) > 0 {
+			lacking = append(lacking, node)
+		}
+	}
+	screen.Heading("Windows nodes: %d joined, %d Ready", len(nodes), ready)
+	for _, node := range lacking[:min(len(lacking), namedNodes)] {
+		nodecmd.PrintState(screen, node)
+	}
+	if len(lacking) > namedNodes {
+		screen.Say(terminal.Faint, "and %d more; -o json lists all", len(lacking)-namedNodes)
+	}
 }

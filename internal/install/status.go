@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/node/readiness"
 )
 
 const pollInterval = 500 * time.Millisecond
@@ -24,6 +26,8 @@ type Status struct {
 	ExternalManager bool        `json:"externalManager"`
 	Ready           bool        `json:"ready"`
 	Components      []Component `json:"components"`
+	// WindowsNodes do not count towards Ready: their network is not Refit's to install.
+	WindowsNodes []readiness.State `json:"windowsNodes,omitempty"`
 }
 
 // Component is a part of an installation. It is ready when it has no problem.

@@ -1,0 +1,74 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"refit.dev/refit/internal/node/host"
+)
+
+const (
+	pollInterval = 200 * time.Millisecond
+	tailBytes    = 8 << 10
+	tailLines    = 15
+)
+
+// launch is the start of a service.
+type launch struct {
+	service, log string
+	timeout      time.Duration
+	// ready says what is still awaited.
+	ready func(context.Context) error
+	// secret is kept out of the log's end.
+	secret string
+}
+
+// start gives up as soon as the service dies.
+func (m *Machine) start(ctx context.Context, l launch) error {
+	if err := m.host.StartService(l.service); err != nil {
+		return fmt.Errorf("%w%s", err, logTail(l.log, l.secret))
+	}
+	for deadline := time.Now().Add(l.timeout); ; {
+		awaited := l.ready(ctx)
+		switch state, err := m.host.Service(l.service); {
+		case err != nil:
+			return err
+		case state != host.Running:
+			return errors.New("the service " + l.service + " stopped" + logTail(l.log, l.secret))
+		case awaited == nil:
+			return nil
+		case time.Now().After(deadline):
+			return fmt.Errorf("after %s: %w%s", l.timeout, awaited, logTail(l.log, l.secret))
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// logTail returns the end of a log, to append to a message.
+func logTail(path, secret string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return "; it wrote no " + path
+	}
+	defer func() { _ = file.Close() }()
+	_, shortErr := file.Seek(-tailBytes, io.SeekEnd)
+	end, _ := io.ReadAll(io.LimitReader(file, tailBytes))
+	text := strings.ReplaceAll(strings.TrimSpace(string(end)), "\r", "")
+	if secret != "" {
+		text = strings.ReplaceAll(text, secret, "[token]")
+	}
+	lines := strings.Split(text, "\n")
+	if shortErr == nil && len(lines) > 1 {
+		lines = lines[1:] // It begins in the middle.
+	}
+	return "; " + path + " ends:\n" + strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
