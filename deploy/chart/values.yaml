@@ -82,3 +82,17 @@ daemon:
     runtimeAddress: npipe://./pipe/containerd-containerd
     # Added after daemon.extraArgs.
     extraArgs: []
+
+# kube-proxy for nodes that `refit node join` joined, from kubeadm's ConfigMap.
+kubeProxy:
+  windows:
+    enable: false
+    # The HNS network that the CNI makes.
+    network: Calico
+    # On an overlay network, the HNS endpoint whose address is the source VIP.
+    sourceVipEndpoint: Calico_ep
+    # Direct server return.
+    dsr: false
+    # That of healthzBindAddress in the ConfigMap.
+    healthzPort: 10256
+    nodeSelector: {}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"refit.dev/refit/internal/cli/nodecmd"
 	"refit.dev/refit/internal/cli/terminal"
+	"refit.dev/refit/internal/node/host"
 )
 
 // Run executes a command line and returns its exit code.
@@ -18,14 +20,14 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), installCommand(), statusCommand(), versionCommand())
+	root.AddCommand(demoCommand(), installCommand(), nodecmd.Command(host.Local), statusCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	if err := root.ExecuteContext(ctx); err != nil {
 		terminal.New(stderr).Error(err)
-		return 1
+		return nodecmd.ExitCode(err)
 	}
 	return 0
 }
