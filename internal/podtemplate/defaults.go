@@ -44,6 +44,24 @@ func Default(template Tree, options DefaultOptions) {
 	}
 }
 
+// DefaultSidecars fills in the containers and volumes of a SidecarSet's spec.
+func DefaultSidecars(spec Tree) {
+	for _, container := range append(children(spec, "containers"), children(spec, "initContainers")...) {
+		image, _ := container["image"].(string)
+		fillZero(container, "imagePullPolicy", string(pullPolicyByTag(image)))
+		fillNull(container, "resources", Tree{})
+		// A sidecar's startupProbe has never had defaults, and they would change its hash.
+		startup, given := container["startupProbe"]
+		delete(container, "startupProbe")
+		if defaultContainer(container, false); given {
+			container["startupProbe"] = startup
+		}
+	}
+	for _, volume := range children(spec, "volumes") {
+		defaultVolume(volume)
+	}
+}
+
 // DefaultClaim fills in a claim template.
 func DefaultClaim(claim Tree) {
 	fillNull(claim, "status", Tree{})

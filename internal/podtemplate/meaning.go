@@ -50,6 +50,9 @@ type Difference struct {
 	Replaced bool
 }
 
+// Differences lists the paths at which two objects differ in meaning.
+func Differences(a, b Tree) []Difference { return differences("", meaningOf(a), meaningOf(b), nil) }
+
 func differences(path string, a, b any, found []Difference) []Difference {
 	switch a := a.(type) {
 	case Tree:

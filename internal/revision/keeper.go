@@ -35,6 +35,11 @@ func IndexByController(ctx context.Context, indexer client.FieldIndexer) error {
 	})
 }
 
+// ControlledBy selects, from the cache, the revisions that an object controls.
+func ControlledBy(owner types.UID) client.ListOption {
+	return client.MatchingFields{controllerIndex: string(owner)}
+}
+
 // Keeper reads and writes revisions.
 type Keeper struct {
 	Client client.Client
@@ -171,7 +176,7 @@ func (k *Keeper) create(ctx context.Context, w *Workload, number int64) (*appsv1
 		hashLabel = appsv1.ControllerRevisionHashLabelKey
 	}
 	for collisions := w.CollisionCount; collisions < w.CollisionCount+maxCollisions; collisions++ {
-		name := nameFor(w.Object.GetName(), data, collisions)
+		name := NameFor(w.Object.GetName(), data, collisions)
 		r := &appsv1.ControllerRevision{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace:       w.Object.GetNamespace(),

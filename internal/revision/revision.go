@@ -135,7 +135,8 @@ func decode(data []byte) (*podtemplate.Template, error) {
 	return podtemplate.Parse(pub.PodTemplate{JSON: template})
 }
 
-func nameFor(workload string, data []byte, collisions int32) string {
+// NameFor names the revision of some data.
+func NameFor(workload string, data []byte, collisions int32) string {
 	sum := fnv.New32()
 	sum.Write(data)
 	sum.Write(strconv.AppendInt(nil, int64(collisions), 10))

@@ -29,10 +29,10 @@ func TestDataAndNamesAreOpenKruises(t *testing.T) {
 	if err != nil || string(data) != want {
 		t.Fatalf("got %s, %v", data, err)
 	}
-	if name := nameFor("web", data, 0); name != "web-6fc8dcdf6b" {
+	if name := NameFor("web", data, 0); name != "web-6fc8dcdf6b" {
 		t.Errorf("name %s", name)
 	}
-	if name := nameFor(strings.Repeat("a", 253), data, 0); name != strings.Repeat("a", 223)+"-6fc8dcdf6b" {
+	if name := NameFor(strings.Repeat("a", 253), data, 0); name != strings.Repeat("a", 223)+"-6fc8dcdf6b" {
 		t.Errorf("long name %s", name)
 	}
 }

@@ -22,6 +22,9 @@ func NewBudget(slots []*Slot, minimum int) *Budget {
 	return budget
 }
 
+// Allow lets a number of pods go down, for a kind that does its own counting.
+func Allow(pods int) *Budget { return &Budget{spare: pods} }
+
 // Take reports whether the slot's pod may go down, and charges for it. One that
 // is down already is free; otherwise a broken release could never be undone.
 func (b *Budget) Take(slot *Slot) bool {

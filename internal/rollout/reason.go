@@ -24,6 +24,8 @@ const (
 	NeededAgain Reason = "NeededAgain"
 	// Advancing: the pod is ready for its next gate, state or batch.
 	Advancing Reason = "Advancing"
+	// HandedOver: a hot upgrade's new container is ready, so the old one can be emptied.
+	HandedOver Reason = "HandedOver"
 	// Deselected: the pod no longer matches the selector.
 	Deselected Reason = "Deselected"
 	// Finished: the pod has ended, and its place is needed.
@@ -47,6 +49,10 @@ const (
 	InvalidSpec             Reason = "InvalidSpec"
 	WriteRefused            Reason = "WriteRefused"
 	CannotUpdateInPlace     Reason = "CannotUpdateInPlace"
+	NotUpgradable           Reason = "NotUpgradable"
+	CannotPatchMetadata     Reason = "CannotPatchMetadata"
+	HeldByUpdateSelector    Reason = "HeldByUpdateSelector"
+	NotUpdate               Reason = "NotUpdate"
 	ResizeInfeasible        Reason = "ResizeInfeasible"
 	ClaimMismatch           Reason = "ClaimMismatch"
 	ClaimNeedsRemount       Reason = "ClaimNeedsRemount"
@@ -85,7 +91,7 @@ const (
 const BudgetRefusal = "pub unavailable allowed is negative"
 
 // waitsByUrgency puts causes before their effects, and what needs a person
-// before what passes by itself. The last five are states of rest, so a set that
+// before what passes by itself. The last seven are states of rest, so a set that
 // reports one of them waits for nothing else.
 var waitsByUrgency = []struct {
 	reason  Reason
@@ -94,6 +100,8 @@ var waitsByUrgency = []struct {
 	{InvalidSpec, "the spec cannot be used"},
 	{WriteRefused, "a write failed and will be tried again"},
 	{CannotUpdateInPlace, "InPlaceOnly forbids recreation; undo the change or use InPlaceIfPossible"},
+	{NotUpgradable, "only a sidecar's image can change in place; recreate these pods, or undo the other change"},
+	{CannotPatchMetadata, "patchPodMetadata cannot be applied; correct the patch or the pod's annotation"},
 	{ResizeInfeasible, "the node cannot give the new resources; lower them or delete the pod"},
 	{ClaimMismatch, "a claim's class or access modes differ from its template's; delete the claim or undo the change"},
 	{FailedPodBackoff, "the node's pods keep failing, so the next one is delayed"},
@@ -124,6 +132,8 @@ var waitsByUrgency = []struct {
 	{ClaimNeedsRemount, "a claim grows only when its pod restarts"},
 	{NodeTakesNoPod, "the node's taint lets the old pod stay, but no new one start"},
 	{HeldBySelector, "the node is outside rollingUpdate.selector"},
+	{HeldByUpdateSelector, "the pod is outside updateStrategy.selector"},
+	{NotUpdate, "the strategy is NotUpdate; recreate a pod to update it"},
 	{OnDelete, "the strategy is OnDelete; delete a pod to update it"},
 	{HeldByPartition, "the partition keeps the pod at its revision; lower it to go on"},
 }
@@ -131,5 +141,6 @@ var waitsByUrgency = []struct {
 // AtRest reports whether the wait is one that lasts until a person acts, with
 // all other work done.
 func (r Reason) AtRest() bool {
-	return r == ClaimNeedsRemount || r == NodeTakesNoPod || r == HeldBySelector || r == OnDelete || r == HeldByPartition
+	return r == ClaimNeedsRemount || r == NodeTakesNoPod || r == HeldBySelector || r == HeldByUpdateSelector ||
+		r == NotUpdate || r == OnDelete || r == HeldByPartition
 }

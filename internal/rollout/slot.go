@@ -126,6 +126,9 @@ func NewSlot(id string, facts *Facts, minReady time.Duration, now time.Time) Slo
 	return slot
 }
 
+// Obstacle says why a pod that is not ready will not soon be. It is empty if nothing is known.
+func (f *Facts) Obstacle() (Reason, string) { return f.obstacle, f.obstacleDetail }
+
 // Serving is available but for minReadySeconds.
 func (f *Facts) Serving() bool {
 	return f.Ready && f.State == pub.StateNormal && f.Update.Stage == inplace.Idle
