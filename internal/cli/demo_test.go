@@ -32,7 +32,7 @@ func TestDemoRollsAManifestWrittenForOpenKruise(t *testing.T) {
 	}
 	expect(t, stdout.String(),
 		"nodes are simulated",
-		"Skipped SidecarSet log-shipper: Refit does not serve this kind yet",
+		"Applied SidecarSet log-shipper",
 		"canary, 1 of 3 pods",
 		"Waiting (HeldByPartition)",
 		"lab.test/app:1 -> example.com/app:next",

@@ -48,6 +48,9 @@ type wiring struct {
 	manager manager.Manager
 	// metrics is this manager's own; controller-runtime's are the process's.
 	metrics *prometheus.Registry
+	// indexWorkloads may be called by every controller that needs those indexes.
+	indexWorkloads func() error
+	sidecars       sidecarCache
 }
 
 // Run serves admission, and runs the controllers while it leads, until ctx ends.
@@ -71,6 +74,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		events:  newBroadcaster(&corev1client.EventSinkImpl{Interface: core.Events("")}),
 		metrics: prometheus.NewRegistry(),
 	}
+	w.sidecars.indexed = make(chan struct{})
 	defer w.events.Shutdown()
 	if err := w.build(cluster); err != nil {
 		return err

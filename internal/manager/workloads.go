@@ -22,10 +22,10 @@ import (
 )
 
 func (w *wiring) workloadControllers() []controller {
-	index := sync.OnceValue(func() error { return workload.Index(context.Background(), w.manager.GetFieldIndexer()) })
+	w.indexWorkloads = sync.OnceValue(func() error { return workload.Index(context.Background(), w.manager.GetFieldIndexer()) })
 	kind := func(name string, workers int, add func(workload.Options) error) controller {
 		return controller{name: name, needs: v1beta1.GroupVersion.WithResource(name + "s"), add: func() error {
-			if err := index(); err != nil {
+			if err := w.indexWorkloads(); err != nil {
 				return err
 			}
 			return add(workload.Options{

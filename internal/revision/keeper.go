@@ -35,9 +35,9 @@ func IndexByController(ctx context.Context, indexer client.FieldIndexer) error {
 	})
 }
 
-// ControlledBy selects, from the cache, the revisions that an object controls.
-func ControlledBy(owner types.UID) client.ListOption {
-	return client.MatchingFields{controllerIndex: string(owner)}
+// Claimable selects, from the cache, the revisions that an object controls and then those that nobody does.
+func Claimable(owner types.UID) []client.MatchingFields {
+	return []client.MatchingFields{{controllerIndex: string(owner)}, {controllerIndex: noController}}
 }
 
 // Keeper reads and writes revisions.
@@ -127,9 +127,9 @@ func (k *Keeper) Adopt(ctx context.Context, w *Workload, history *History) error
 
 func (k *Keeper) cached(ctx context.Context, w *Workload) ([]appsv1.ControllerRevision, error) {
 	var stored []appsv1.ControllerRevision
-	for _, controller := range []string{string(w.Object.GetUID()), noController} {
+	for _, controller := range Claimable(w.Object.GetUID()) {
 		var list appsv1.ControllerRevisionList
-		if err := k.Client.List(ctx, &list, client.InNamespace(w.Object.GetNamespace()), client.MatchingFields{controllerIndex: controller},
+		if err := k.Client.List(ctx, &list, client.InNamespace(w.Object.GetNamespace()), controller,
 			client.MatchingLabelsSelector{Selector: w.Selector}, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("listing cached revisions: %w", err)
 		}

@@ -44,8 +44,8 @@ var errTaken = errors.New("the name is taken by a ConfigMap that is no barrier; 
 type Options struct {
 	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
 	Recorder    record.EventRecorder
-	// Namespaces confines the watch of barriers, if it is not nil.
-	Namespaces map[string]cache.Config
+	// WatchNamespace is the one that the manager is confined to, if any.
+	WatchNamespace string
 }
 
 type keeper struct {
@@ -61,8 +61,12 @@ func (everyReplica) NeedLeaderElection() bool { return false }
 
 // Add registers the controller.
 func Add(mgr ctrl.Manager, options Options) error {
+	var namespaces map[string]cache.Config
+	if options.WatchNamespace != "" {
+		namespaces = map[string]cache.Config{options.WatchNamespace: {}}
+	}
 	barriers, err := cache.New(mgr.GetConfig(), cache.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultNamespaces: options.Namespaces,
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultNamespaces: namespaces,
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{barrierLabel: "true"}), DefaultTransform: cache.TransformStripManagedFields(),
 	})
 	if err == nil {

@@ -140,7 +140,7 @@ func (r *reconciler) forget(ctx context.Context, set string) error {
 
 // report writes the status if it changed.
 func (r *reconciler) report(ctx context.Context, set *spec.Set, status pub.SidecarSetStatus, plan *rollout.Plan, refusal error) error {
-	status.Conditions = workload.Conditions(status.Conditions).WithWaiting(plan, executor.Result{Outcomes: []executor.Outcome{{Err: refusal}}}, r.Clock.Now())
+	status.Conditions = workload.Conditions(status.Conditions).WithWaiting(plan, executor.Result{Outcomes: []executor.Outcome{{Step: &rollout.Step{}, Err: refusal}}}, r.Clock.Now())
 	if equality.Semantic.DeepEqual(status, set.Status) {
 		return nil
 	}

@@ -60,16 +60,24 @@ func (h History) Pinned(pin *pub.SidecarSetPin) *appsv1.ControllerRevision {
 }
 
 func (s *Store) list(ctx context.Context, set *v1beta1.SidecarSet, live bool) (History, error) {
-	reader, options := s.Live, []client.ListOption{client.InNamespace(s.Namespace), client.MatchingLabels{pub.SidecarSetNameLabel: set.Name}}
+	reader, queries := s.Live, []client.MatchingFields{nil}
 	if !live && s.Cached != nil {
-		reader, options = s.Cached, append(options, revision.ControlledBy(set.UID), client.UnsafeDisableDeepCopy)
+		reader, queries = s.Cached, revision.Claimable(set.UID)
 	}
-	var list appsv1.ControllerRevisionList
-	if err := reader.List(ctx, &list, options...); err != nil {
-		return nil, fmt.Errorf("listing revisions: %w", err)
+	var all History
+	for _, query := range queries {
+		options := []client.ListOption{client.InNamespace(s.Namespace), client.MatchingLabels{pub.SidecarSetNameLabel: set.Name}, client.UnsafeDisableDeepCopy}
+		if query != nil {
+			options = append(options, query)
+		}
+		var list appsv1.ControllerRevisionList
+		if err := reader.List(ctx, &list, options...); err != nil {
+			return nil, fmt.Errorf("listing revisions: %w", err)
+		}
+		all = append(all, list.Items...)
 	}
 	// A revision without a controller is what a restored backup or an orphaning deletion leaves.
-	all := slices.DeleteFunc(list.Items, func(r appsv1.ControllerRevision) bool {
+	all = slices.DeleteFunc(all, func(r appsv1.ControllerRevision) bool {
 		owner := metav1.GetControllerOfNoCopy(&r)
 		return owner != nil && owner.UID != set.UID
 	})
@@ -101,11 +109,16 @@ func (s *Store) Sync(ctx context.Context, set *spec.Set) (History, int32, error)
 	if err != nil {
 		return nil, 0, err
 	}
-	if len(all) > 0 && holds(all.Latest(), data) && isCurrent(all.Latest(), set) && all.Latest().Name == set.Status.LatestRevision {
+	// A set that was never edited has no revision that the cache could hide. That
+	// spares many new sets a search each, through all revisions there are.
+	unedited := set.Generation == 1
+	if len(all) > 0 && holds(all.Latest(), data) && isCurrent(all.Latest(), set) && (unedited || all.Latest().Name == set.Status.LatestRevision) {
 		return all, collisions, nil
 	}
-	if all, err = s.list(ctx, set.SidecarSet, true); err != nil {
-		return nil, 0, err
+	if !unedited || len(all) > 0 {
+		if all, err = s.list(ctx, set.SidecarSet, true); err != nil {
+			return nil, 0, err
+		}
 	}
 	next, found := int64(1), -1
 	for i := range all {
@@ -119,15 +132,14 @@ func (s *Store) Sync(ctx context.Context, set *spec.Set) (History, int32, error)
 		latest, collisions, err = s.create(ctx, set, data, next, collisions)
 	case found < len(all)-1:
 		latest, err = s.reuse(ctx, set, &all[found], next)
-	case !isCurrent(&all[found], set):
-		latest, err = s.reuse(ctx, set, &all[found], all[found].Revision)
 	default:
-		return all, collisions, nil
+		latest, err = s.reuse(ctx, set, &all[found], all[found].Revision)
 	}
 	if err != nil {
 		return nil, 0, err
 	}
-	return append(slices.DeleteFunc(all, func(r appsv1.ControllerRevision) bool { return r.Name == latest.Name }), *latest), collisions, nil
+	earlier := slices.DeleteFunc(slices.Clone(all), func(r appsv1.ControllerRevision) bool { return r.Name == latest.Name })
+	return append(earlier, *latest), collisions, nil
 }
 
 // holds compares by meaning, so that no change of library makes a new revision.
@@ -155,6 +167,9 @@ func mark(stored *appsv1.ControllerRevision, set *spec.Set, number int64) {
 }
 
 func (s *Store) reuse(ctx context.Context, set *spec.Set, stored *appsv1.ControllerRevision, number int64) (*appsv1.ControllerRevision, error) {
+	if stored.Revision == number && isCurrent(stored, set) {
+		return stored, nil
+	}
 	stored = stored.DeepCopy()
 	mark(stored, set, number)
 	// A patch would re-encode the data, and the server refuses any change to its bytes.
