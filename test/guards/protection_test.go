@@ -102,3 +102,14 @@ func TestWithItsGateOffTheLabelSaysThatItProtectsNothing(t *testing.T) {
 		return scene.Differs("gates", []corev1.PodReadinessGate{{ConditionType: pub.KruisePodReady}}, pod.Spec.ReadinessGates)
 	})
 }
+
+func TestTheExampleIsProtectedUntilItsLabelGoes(t *testing.T) {
+	s := parallel(t)
+	_, err := s.Kubectl("", "apply", "--warnings-as-errors", "--filename", "../../examples/protected.yaml")
+	s.Must(err)
+	_, err = s.Kubectl("", "delete", "deployment", "ledger")
+	s.Refused(err, protectedPhrase)
+	_, err = s.Kubectl("", "label", "deployment", "ledger", pub.DeleteProtectionLabel+"-")
+	s.Must(err)
+	s.Must(s.remove(s.Parse(`apiVersion: apps/v1, kind: Deployment, metadata: {name: ledger}`)))
+}
