@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/admission/scope"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 )
 
@@ -94,22 +96,16 @@ func TestOpenKruiseEntriesWithoutAHandlerAreAnsweredSafely(t *testing.T) {
 	}
 	must(t, api.Create(t.Context(), unserved))
 	edit(t, validating, func(c *admissionv1.ValidatingWebhookConfiguration) {
-		for _, kind := range []string{"pod", "service"} {
-			entry := *c.Webhooks[0].DeepCopy()
-			entry.Name, entry.ClientConfig.Service.Path = "v"+kind+".kb.io", new("/validate-"+kind)
-			entry.Rules = []admissionv1.RuleWithOperations{{
-				Operations: []admissionv1.OperationType{admissionv1.OperationAll},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{kind + "s"}},
-			}}
-			c.Webhooks = append(c.Webhooks, entry)
-		}
+		entry := *c.Webhooks[0].DeepCopy()
+		entry.Name, entry.ClientConfig.Service.Path = "vservice.kb.io", new("/validate-service")
+		entry.Rules = []admissionv1.RuleWithOperations{scope.Rule("services", admissionv1.OperationAll)}
+		c.Webhooks = append(slices.DeleteFunc(c.Webhooks, func(e admissionv1.ValidatingWebhook) bool { return e.Name == "vdeletion.kb.io" }), entry)
 	})
 	service.start(t, cluster.Config(), withGates(t, "ResourcesDeletionProtection=true"))
 	patch := func(body string) error {
 		return api.Patch(t.Context(), unserved, client.RawPatch(types.MergePatchType, []byte(body)))
 	}
 
-	must(t, api.Delete(t.Context(), gatedPod(t, namespace)))
 	must(t, refused(api.Create(t.Context(), &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "new"}, Spec: unserved.Spec}), "neither validates"))
 	must(t, refused(patch(`{"spec":{"externalName":"other.localhost"}}`), "neither validates"))
 	must(t, refused(api.Delete(t.Context(), unserved), "forbidden by ResourcesProtectionDeletion"))

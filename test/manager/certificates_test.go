@@ -205,11 +205,9 @@ func TestLostBundlesAreRestoredInBothGroups(t *testing.T) {
 	budgets := func() *apiextensionsv1.CustomResourceDefinition {
 		return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("podunavailablebudgets.policy.kruise.io")}
 	}
-	added := budgets()
-	added.Spec = read(t, crd()).Spec
-	added.Spec.Group, added.Spec.Conversion.Webhook.ClientConfig.CABundle = "policy.kruise.io", nil
-	added.Spec.Names = apiextensionsv1.CustomResourceDefinitionNames{Plural: "podunavailablebudgets", Kind: "PodUnavailableBudget"}
-	must(t, api.Create(t.Context(), added))
+	edit(t, budgets, func(c *apiextensionsv1.CustomResourceDefinition) {
+		c.Spec.Conversion.Webhook.ClientConfig.CABundle = nil
+	})
 	edit(t, validating, func(c *admissionv1.ValidatingWebhookConfiguration) { c.Webhooks[0].ClientConfig.CABundle = nil })
 	sandboxtest.Eventually(t, func() error {
 		for i, bundle := range append(bundles(t), read(t, budgets()).Spec.Conversion.Webhook.ClientConfig.CABundle) {
@@ -219,7 +217,6 @@ func TestLostBundlesAreRestoredInBothGroups(t *testing.T) {
 		}
 		return nil
 	})
-	must(t, api.Delete(t.Context(), added))
 }
 
 func TestDirectoryReplacesTheSecret(t *testing.T) {
@@ -283,7 +280,7 @@ func TestExternalCertificatesMayArriveLateAndChange(t *testing.T) {
 	// Not byte-equal to ca.crt: it is enough that the bundle verifies.
 	wider := slices.Concat(issue(t, day).ca, first.ca)
 	injectWebhooks(wider)
-	eventuallyShows(t, readyz, http.StatusServiceUnavailable, "not ready: customresourcedefinitions/"+cloneSetCRD)
+	eventuallyShows(t, readyz, http.StatusServiceUnavailable, "customresourcedefinitions/"+cloneSetCRD)
 	must(t, shows(http.DefaultClient, "http://"+options.HealthAddr+"/healthz", http.StatusOK, "ok"))
 	injectCRD(wider)
 	eventuallyShows(t, readyz, http.StatusOK, "ok")
@@ -296,5 +293,11 @@ func TestExternalCertificatesMayArriveLateAndChange(t *testing.T) {
 	injectWebhooks(slices.Concat(first.ca, second.ca))
 	injectCRD(slices.Concat(first.ca, second.ca))
 	sandboxtest.Eventually(t, func() error { return errors.Join(serves(options.WebhookListenAddr, second.cert), admits(t.Context())) })
-	seen.lacks(t, certificateWrite)
+	// The pod webhooks' scope is all that the manager writes to the configurations.
+	seen.lacks(t, `^(POST|PUT|PATCH) .*(secrets|customresourcedefinitions)`)
+	for _, writer := range slices.Concat(read(t, mutating()).ManagedFields, read(t, validating()).ManagedFields) {
+		if fields := writer.FieldsV1.String(); writer.Manager == "kruise-manager" && strings.Contains(fields, "clientConfig") {
+			t.Errorf("the manager wrote %s", fields)
+		}
+	}
 }

@@ -5,6 +5,7 @@ package manager_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -44,7 +46,11 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	log.SetLogger(klog.Background())
+	if flag.Parse(); testing.Verbose() {
+		log.SetLogger(klog.Background())
+	} else {
+		log.SetLogger(logr.Discard())
+	}
 	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
 		cluster = c
 		scheme := runtime.NewScheme()
@@ -123,6 +129,7 @@ func launch(t *testing.T, config *rest.Config, configure ...func(*manager.Option
 	options = manager.DefaultOptions()
 	options.MetricsAddr, options.HealthAddr, options.EnablePprof = freeAddress(t), freeAddress(t), false
 	options.Webhook.Host, options.Webhook.Port = "127.0.0.1", freePort(t)
+	options.Guards.LogDirectory = ""
 	for _, change := range configure {
 		change(&options)
 	}

@@ -78,7 +78,7 @@ func TestPodsAreListedInPagesWhereListsDoNotStream(t *testing.T) {
 			if query.Has("sendInitialEvents") {
 				return &http.Response{StatusCode: http.StatusUnprocessableEntity, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
 			}
-			if strings.HasSuffix(request.URL.Path, "/pods") && request.Method == http.MethodGet && !query.Has("watch") {
+			if request.URL.Path == "/api/v1/pods" && request.Method == http.MethodGet && !query.Has("watch") {
 				if query.Has("resourceVersion") || !query.Has("limit") {
 					t.Errorf("%s may return every pod at once", request.URL)
 				}

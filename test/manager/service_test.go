@@ -39,7 +39,11 @@ func behindService(t *testing.T) *service {
 	must(t, api.Create(t.Context(), front))
 	t.Cleanup(func() { must(t, api.Delete(context.Background(), front)) })
 	port := new(int32(netip.MustParseAddrPort(listener.Addr().String()).Port()))
-	edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) { c.Webhooks[0].ClientConfig.Service.Port = port })
+	edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) {
+		for _, webhook := range c.Webhooks {
+			webhook.ClientConfig.Service.Port = port
+		}
+	})
 	edit(t, validating, func(c *admissionv1.ValidatingWebhookConfiguration) {
 		for _, webhook := range c.Webhooks {
 			webhook.ClientConfig.Service.Port = port
