@@ -26,6 +26,8 @@ const (
 	// stepTimeout outlasts the 30 s that a webhook may take.
 	stepTimeout              = 45 * time.Second
 	firstPause, longestPause = 100 * time.Millisecond, 15 * time.Second
+	// budgetPause is short because nothing tells a set that a budget has room again.
+	budgetPause = time.Second
 )
 
 // outcome is what became of some steps.
@@ -48,6 +50,9 @@ func (r *reconciler) act(ctx context.Context, plan *rollout.Plan, m *memory) (ag
 		m.pause = 0
 	} else {
 		m.pause = min(max(2*m.pause, firstPause), longestPause)
+		if strings.Contains(m.refusal.Error(), rollout.BudgetRefusal) {
+			m.pause = min(m.pause, budgetPause)
+		}
 		m.retryAt = r.Clock.Now().Add(m.pause)
 	}
 	return total.again

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	kjson "sigs.k8s.io/json"
 
@@ -21,6 +22,14 @@ func Mutate(_ context.Context, request admission.Request) admission.Response {
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
+	// The server counts any other spelling as a new generation.
+	set, _ := decode(text, request.Kind.Version)
+	if old, _ := decode(request.OldObject.Raw, request.Kind.Version); old != nil && set != nil && sameSpelling(old, set) {
+		var stored review.Tree
+		if kjson.UnmarshalCaseSensitivePreserveInts(request.OldObject.Raw, &stored) == nil {
+			object["spec"] = stored["spec"]
+		}
+	}
 	annotations := review.Section(review.Section(object, "metadata"), "annotations")
 	if hashes, _ := hashesOf(text); hashes != nil && annotations != nil {
 		before, recorded := hashesOf(request.OldObject.Raw)
@@ -35,6 +44,11 @@ func Mutate(_ context.Context, request admission.Request) admission.Response {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
 	return admission.PatchResponseFromRaw(request.Object.Raw, text)
+}
+
+// sameSpelling takes absent and empty for the same, but not v1alpha1's two ways to name a namespace.
+func sameSpelling(a, b *v1beta1.SidecarSet) bool {
+	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && a.Annotations[pub.SidecarSetNamespaceAnnotation] == b.Annotations[pub.SidecarSetNamespaceAnnotation]
 }
 
 func withDefaults(raw []byte) (object review.Tree, text []byte, err error) {

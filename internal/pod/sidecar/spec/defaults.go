@@ -22,7 +22,7 @@ func Default(spec podtemplate.Tree) {
 	review.Fill(strategy, "maxUnavailable", int64(1))
 	review.Fill(strategy, "partition", int64(0))
 	review.Fill(spec, "revisionHistoryLimit", int64(DefaultHistoryLimit))
-	review.FillName(object(review.Section(spec, "injectionStrategy"), "revision"), "policy", pub.PinAlways)
+	review.FillName(object(object(spec, "injectionStrategy"), "revision"), "policy", pub.PinAlways)
 }
 
 // DefaultContent fills in the lists that a revision records. These defaults are

@@ -1,0 +1,14 @@
+# Completes although its proxy never exits by itself. Needs gate SidecarTerminator.
+apiVersion: batch/v1
+kind: Job
+metadata: {name: report}
+spec:
+  backoffLimit: 0
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+      - {name: report, image: "lab.test/app:1", command: [sh, -c, "echo done"]}
+      - name: proxy
+        image: lab.test/app:1
+        env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}]

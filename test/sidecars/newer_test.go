@@ -1,0 +1,91 @@
+package sidecars
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"refit.dev/refit/internal/pod/sidecar/record"
+)
+
+// newerCluster makes hideWorkingDir apply to the requests that begin while it is set.
+var newerCluster atomic.Bool
+
+// hideWorkingDir gives that field, in the pods that the manager reads, a name that its types do not know.
+func hideWorkingDir(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		if !newerCluster.Load() || !strings.Contains(request.URL.Path, "/pods") {
+			return next.RoundTrip(request)
+		}
+		request = request.Clone(request.Context())
+		request.Header.Set("Accept", "application/json")
+		response, err := next.RoundTrip(request)
+		if err != nil {
+			return nil, err
+		}
+		body, lines := response.Body, bufio.NewReader(response.Body)
+		renamed, writer := io.Pipe()
+		go func() {
+			var err error
+			for err == nil {
+				var line []byte
+				line, err = lines.ReadBytes('\n')
+				// The names are equally long, so Content-Length stays right.
+				if _, closed := writer.Write(bytes.ReplaceAll(line, []byte(`"workingDir"`), []byte(`"futureKnob"`))); closed != nil {
+					break
+				}
+			}
+			writer.CloseWithError(err)
+			_ = body.Close()
+		}()
+		response.Body = renamed
+		return response, nil
+	})
+}
+
+func TestPodFieldsNewerThanRefitSurviveInjectionAndBothUpdates(t *testing.T) {
+	s := alone(t)
+	newerCluster.Store(true)
+	defer newerCluster.Store(false)
+	s.withoutRefit(func() {})
+	sidecar := func(tag string) string {
+		return `containers: [{name: side, image: "lab.test/side:` + tag + `", workingDir: /side}]`
+	}
+	template := func(tag string) string {
+		return `template: {metadata: {labels: {scene: NAME}}, spec: {containers: [{name: app, image: "lab.test/app:` + tag + `", workingDir: /app}]}}`
+	}
+	s.createSet(sidecar("1"))
+	workload := s.create("apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet", `spec: {replicas: 2, updateStrategy: {type: InPlaceOnly}, `+selected+`, `+template("1")+`}`)
+	s.counts(2, 2, 2)
+	sidecars := s.containerIDs("side")
+	s.must(s.tryPatch(workload, `spec: {`+template("2")+`}`))
+	s.eventually(func() error { return differs("the apps' images", "app:2 app:2", s.images("app")) })
+	equal(s, "the sidecars' containers", sidecars, s.containerIDs("side"))
+	s.patchSet(sidecar("2"))
+	s.counts(2, 2, 2)
+	for _, pod := range s.pods() {
+		equal(s, "fields", []string{"/app", "/side"}, []string{record.Container(&pod, "app").WorkingDir, record.Container(&pod, "side").WorkingDir})
+	}
+
+	// No API server here sends admission an unknown field, so the handler is asked directly.
+	submitted := s.json(`metadata: {labels: {scene: NAME}}, spec: {containers: [{name: app, futureKnob: /app}]}`)
+	operations, err := json.Marshal(s.podHandler().Handle(s.Context(), s.creation(submitted)).Patches)
+	s.must(err)
+	patch, err := jsonpatch.DecodePatch(operations)
+	s.must(err)
+	admitted, err := patch.Apply(submitted)
+	s.must(err)
+	type container struct{ Name, FutureKnob string }
+	var pod struct {
+		Spec struct{ Containers []container }
+	}
+	s.must(json.Unmarshal(admitted, &pod))
+	equal(s, "containers", []container{{"side", ""}, {"app", "/app"}}, pod.Spec.Containers)
+}
