@@ -15,6 +15,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -143,6 +144,12 @@ func (c *configuration) patch(ctx context.Context, present *stored, entries []en
 	body, err := json.Marshal(patch)
 	if err == nil {
 		err = c.api.Patch(types.JSONPatchType).Resource(c.phase.resource()).Name(c.phase.name()).Body(body).Do(ctx).Error()
+	}
+	// The server applies a patch before it compares versions, so a path that has gone meanwhile hides the conflict.
+	if apierrors.IsInvalid(err) {
+		if now, readErr := c.read(ctx); readErr == nil && now.ResourceVersion != present.ResourceVersion {
+			err = apierrors.NewConflict(admissionv1.Resource(c.phase.resource()), c.phase.name(), err)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("patching %s: %w", c.phase.name(), err)
