@@ -29,6 +29,7 @@ func TestWindowsAgent(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *lab.Node){
 		"pulls an image with a password":          testPull,
 		"restarts a container after its hook":     testRestart,
+		"stops the sidecar of a finished pod":     testFinishedPod,
 		"runs exec, TCP and HTTP probes":          testProbes,
 		"restarts a container whose env is stale": testEnvFromLabel,
 	} {
@@ -98,6 +99,18 @@ spec:
 	if notes := cluster.Exec(t, pod, "app", "cat", "/notes/log"); notes != "hook" {
 		t.Errorf("the hook wrote %q", notes)
 	}
+}
+
+func testFinishedPod(t *testing.T, node *lab.Node) {
+	pod := &corev1.Pod{}
+	create(t, pod, cluster.Namespace(t), `
+spec:
+  nodeName: %s
+  restartPolicy: Never
+  containers:
+  - {name: work, image: lab.test/app:1, command: ["true"]}
+  - {name: side, image: lab.test/app:1, env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}]}`, node.Name)
+	await(t, pod, func() bool { return pod.Status.Phase == corev1.PodSucceeded })
 }
 
 func testProbes(t *testing.T, node *lab.Node) {
