@@ -45,9 +45,11 @@ func Release(pod *corev1.Pod, holder Holder, now time.Time) {
 }
 
 // HoldersGateOwed reports whether the KruisePodReady condition has yet to be
-// given a status.
+// given a status, or FirstGates has opened it over a holder.
 func HoldersGateOwed(pod *corev1.Pod) bool {
-	return HasGate(pod, pub.KruisePodReady) && Condition(pod, pub.KruisePodReady).Status == ""
+	holders, _ := Holders(pod)
+	status := Condition(pod, pub.KruisePodReady).Status
+	return HasGate(pod, pub.KruisePodReady) && (status == "" || status == corev1.ConditionTrue && len(holders) > 0)
 }
 
 // SettleHoldersGate gives KruisePodReady its first status, which follows from

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -33,4 +34,25 @@ func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
 	if err := followUp("lab.test/app:2"); !apierrors.IsConflict(err) {
 		t.Errorf("after a change of labels: %v", err)
 	}
+}
+
+func TestAHolderOutlastsTheOpeningOfANewPodsGates(t *testing.T) {
+	s := parallel(t).of(statefulSet)
+	s.start(`spec: {replicas: 1}`)
+	pod := &corev1.Pod{}
+	write := func(render func(*corev1.Pod, time.Time) (*podedit.Patch, error)) error {
+		s.get(s.pods().names()[0], pod)
+		patch, err := render(pod, time.Now())
+		s.must(err)
+		return api.Status().Patch(s.Context(), pod, client.RawPatch(patch.Type, patch.Body))
+	}
+	hold := podedit.Edit(func(pod *corev1.Pod, now time.Time) {
+		podedit.Hold(pod, podedit.Holder{UserAgent: "Other", Key: "first"}, now)
+	})
+	s.eventually(func() error { return write(hold.Patch) })
+	s.must(write(podedit.FirstGates))
+	s.eventually(func() error {
+		s.get(pod.Name, pod)
+		return differs("gate", corev1.ConditionFalse, podedit.Condition(pod, pub.KruisePodReady).Status)
+	})
 }

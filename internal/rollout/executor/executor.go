@@ -55,6 +55,9 @@ type Birth struct {
 	ID     string
 	Claims []client.Object
 	Pod    client.Object
+	// OpenGates has that done right after the creation, and so mostly before the
+	// kubelet first reports, which saves it a second report.
+	OpenGates bool
 }
 
 // Outcome is what became of a step.

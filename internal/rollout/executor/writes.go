@@ -67,6 +67,12 @@ func (r *round) create(ctx context.Context, outcome *Outcome) error {
 	}
 	err = add(ctx, r.Executor, r.Pods, birth.Pod, &corev1.Pod{})
 	outcome.Created = birth.Pod.GetName()
+	if pod, typed := birth.Pod.(*corev1.Pod); typed && err == nil && birth.OpenGates {
+		// If this fails, the next round's upkeep does the same.
+		if next, failed := r.patch(ctx, r.Client, pod, podedit.FirstGates); failed == nil && next != pod {
+			r.Pods.Changed(next, r.Clock.Now())
+		}
+	}
 	return describe("creating pod", cmp.Or(outcome.Created, "for "+birth.ID), err)
 }
 

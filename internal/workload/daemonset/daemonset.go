@@ -129,7 +129,9 @@ func (d *decision) Build(step *rollout.Step) (executor.Birth, error) {
 	} else {
 		pod.Spec.NodeName, pod.Spec.SchedulerName = step.ID, "kubernetes.io/daemonset-controller"
 	}
-	return d.Birth(step.ID, pod, step.Revision, nil)
+	birth, err := d.Birth(step.ID, pod, step.Revision, nil)
+	birth.OpenGates = true
+	return birth, err
 }
 
 // Confirm asks the API server about the node of a pod that is to go because of

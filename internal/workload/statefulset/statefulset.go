@@ -115,12 +115,14 @@ func (d *decision) Build(step *rollout.Step) (executor.Birth, error) {
 	pod.Name = d.Set.Name + "-" + step.ID
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, d.Set.Spec.ServiceName
 	rollout.SetState(pod, d.fleet.Policy.BirthState(pod), d.Clock.Now())
-	return d.Birth(step.ID, pod, step.Revision, func(claim *corev1.PersistentVolumeClaim) bool {
+	birth, err := d.Birth(step.ID, pod, step.Revision, func(claim *corev1.PersistentVolumeClaim) bool {
 		claim.OwnerReferences, _ = d.fleet.Owners(claim, pod)
 		return !slices.ContainsFunc(d.fleet.Claims, func(claims planner.TemplateClaims) bool {
 			return claims.ByOrdinal[ordinal] != nil && claims.ByOrdinal[ordinal].Name == claim.Name
 		})
 	})
+	birth.OpenGates = true
+	return birth, err
 }
 
 // Confirm lets a pod go only if its claims, as the API server has them, will
