@@ -17,6 +17,13 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "relay" {
+		if err := agent.Relay(context.Background(), os.Args[2:]); err != nil && !errors.Is(err, pflag.ErrHelp) {
+			fmt.Fprintln(os.Stderr, "refit-agent relay:", err)
+			os.Exit(1)
+		}
+		return
+	}
 	options := agent.DefaultOptions()
 	options.Node = os.Getenv("NODE_NAME")
 	var logging flag.FlagSet

@@ -68,7 +68,7 @@ func wireDuties(kit *duty.Kit, options Options) ([]duty.Run, error) {
 		name string
 		// wire returns no Run for a duty that is turned off.
 		wire func(*duty.Kit, Options) (duty.Run, error)
-	}{{"pull", pullDuty}, {"probe", probeDuty}, {"restart", restartDuty}, {"metadata", metadataDuty}} {
+	}{{"pull", pullDuty}, {"probe", probeDuty}, {"restart", restartDuty}, {"metadata", metadataDuty}, {"cleanup", cleanupDuty}} {
 		own := *kit
 		own.Logger = kit.Logger.WithName(d.name)
 		run, err := d.wire(&own, options)
@@ -89,7 +89,7 @@ func newKit(cluster *rest.Config, options Options, metrics prometheus.Registerer
 	}
 	kit := &duty.Kit{
 		Node: options.Node, Gates: options.Gates, Clock: options.Clock, Logger: options.Logger, Metrics: metrics,
-		Runtimes: cri.New(endpoints, options.Logger),
+		Runtimes: cri.New(endpoints, options.Logger), Pulled: &duty.Signal[string]{},
 	}
 	if kit.API, err = kube.New(clientConfig(cluster, options, metrics)); err != nil {
 		return nil, err

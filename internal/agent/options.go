@@ -30,6 +30,7 @@ type Options struct {
 	Pull    PullOptions
 	Probe   ProbeOptions
 	Restart RestartOptions
+	Cleanup CleanupOptions
 }
 
 // DefaultOptions returns the options of an agent given no flags.
@@ -44,6 +45,7 @@ func DefaultOptions() Options {
 		Pull:        defaultPullOptions(),
 		Probe:       defaultProbeOptions(),
 		Restart:     RestartOptions{HookHosts: []string{"*"}},
+		Cleanup:     defaultCleanupOptions(),
 	}
 }
 
@@ -56,9 +58,11 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Float32Var(&o.QPS, "rest-config-qps", o.QPS, "API requests per second; 0 leaves the limit to the server.")
 	flags.IntVar(&o.Burst, "rest-config-burst", o.Burst, "API requests in a burst, with --rest-config-qps; 0 means 10.")
 	flags.StringVar(&o.Runtime.Directory, "runtime-dir", o.Runtime.Directory, "Linux: the folder in which to look for the runtime's socket.")
+	flags.StringVar(&o.Runtime.HostDirectory, "host-runtime-dir", o.Runtime.HostDirectory, "Linux: the host's folder that is mounted as --runtime-dir.")
 	flags.StringVar(&o.Runtime.SocketFile, "socket-file", o.Runtime.SocketFile, "Linux: the only socket to try, relative to --runtime-dir.")
 	flags.Var(&o.Runtime.WindowsAddress, "windows-runtime-address", "Windows: the runtime's named pipe.")
 	o.Pull.addFlags(flags)
 	o.Probe.addFlags(flags)
 	o.Restart.addFlags(flags)
+	o.Cleanup.addFlags(flags)
 }

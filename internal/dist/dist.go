@@ -88,7 +88,7 @@ func Build(ctx context.Context, o Options) error {
 
 func (o Options) image(ctx context.Context, p platform) (v1.Image, error) {
 	if p.os == "linux" {
-		programs, err := o.compile(ctx, p, "refit-agent", "refit-manager")
+		programs, err := o.compile(ctx, p, "refit-agent", "refit-manager", "refit-scanner")
 		if err != nil {
 			return nil, err
 		}

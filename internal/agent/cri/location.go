@@ -11,12 +11,14 @@ import (
 type Location struct {
 	// Directory holds the sockets on Linux. SocketFile, if set, is the only one tried.
 	Directory, SocketFile string
-	WindowsAddress        Pipe
+	// HostDirectory is the host's name for Directory.
+	HostDirectory  string
+	WindowsAddress Pipe
 }
 
 // DefaultLocation is where the chart mounts the host's sockets, and containerd's pipe.
 func DefaultLocation() Location {
-	return Location{Directory: "/hostvarrun", WindowsAddress: "npipe://./pipe/containerd-containerd"}
+	return Location{Directory: "/hostvarrun", HostDirectory: "/var/run", WindowsAddress: "npipe://./pipe/containerd-containerd"}
 }
 
 // Pipe is the address of a named pipe on this machine, as a flag's value.

@@ -20,6 +20,8 @@ import (
 // What the kubelet writes on each container.
 const (
 	PodUIDLabel            = "io.kubernetes.pod.uid"
+	PodNameLabel           = "io.kubernetes.pod.name"
+	PodNamespaceLabel      = "io.kubernetes.pod.namespace"
 	ContainerNameLabel     = "io.kubernetes.container.name"
 	RestartCountAnnotation = "io.kubernetes.container.restartCount"
 	HashAnnotation         = "io.kubernetes.container.hash"
@@ -42,7 +44,11 @@ type Runtime struct {
 	connection     *grpc.ClientConn
 }
 
-func connect(ctx context.Context, endpoint string) (*Runtime, error) {
+// Close ends a connection that Dial made.
+func (r *Runtime) Close() { _ = r.connection.Close() }
+
+// Dial connects to a runtime that answers now.
+func Dial(ctx context.Context, endpoint string) (*Runtime, error) {
 	address, dial, err := util.GetAddressAndDialer(endpoint)
 	if err != nil {
 		return nil, err

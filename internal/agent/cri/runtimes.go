@@ -17,6 +17,8 @@ import (
 // retryPause separates attempts to reach a runtime that is down.
 const retryPause = 500 * time.Millisecond
 
+const awaitAttempts = 10
+
 // ErrUnknownRuntime means that runtimes answer, but not the one that a container ID names.
 var ErrUnknownRuntime = errors.New("failed to find runtime service")
 
@@ -62,6 +64,19 @@ func (r *Runtimes) Default() (*Runtime, error) {
 		return nil, r.notFound
 	}
 	return r.found[0], nil
+}
+
+// Await is Default for a caller that can wait a few seconds for a runtime that is restarting.
+func (r *Runtimes) Await(ctx context.Context) (*Runtime, error) {
+	for attempt := 1; ; attempt++ {
+		err := r.Check(ctx)
+		if err == nil {
+			return r.Default()
+		}
+		if attempt == awaitAttempts || !pause(ctx) {
+			return nil, err
+		}
+	}
 }
 
 // For returns the runtime that an ID from a pod's status, such as
@@ -114,7 +129,7 @@ func (r *Runtimes) Run(ctx context.Context) {
 // Close ends the connections, once Run and all callers have returned.
 func (r *Runtimes) Close() {
 	for _, runtime := range r.all() {
-		_ = runtime.connection.Close()
+		runtime.Close()
 	}
 }
 
@@ -144,7 +159,7 @@ func (r *Runtimes) search(ctx context.Context) int {
 		if slices.ContainsFunc(found, func(runtime *Runtime) bool { return runtime.Endpoint == endpoint }) {
 			continue
 		}
-		runtime, err := connect(ctx, endpoint)
+		runtime, err := Dial(ctx, endpoint)
 		if err != nil {
 			causes = append(causes, fmt.Sprintf("%s: %v", endpoint, err))
 			continue

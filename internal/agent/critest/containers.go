@@ -21,10 +21,12 @@ import (
 // Container is one run of a pod's container.
 type Container struct {
 	// ID is made up if empty. A prefix such as containerd:// is dropped.
-	ID           string
-	Pod          types.UID
-	Name         string
-	RestartCount int32
+	ID   string
+	Pod  types.UID
+	Name string
+	// Image and ImageRef are listed as they are given.
+	Image, ImageRef string
+	RestartCount    int32
 	// StartedAt is now if zero.
 	StartedAt   time.Time
 	Exited      bool
@@ -94,6 +96,8 @@ func (c Container) listed() *runtimeapi.Container {
 	listed := &runtimeapi.Container{
 		Id:          c.ID,
 		Metadata:    &runtimeapi.ContainerMetadata{Name: c.Name, Attempt: uint32(c.RestartCount)},
+		Image:       &runtimeapi.ImageSpec{Image: c.Image},
+		ImageRef:    c.ImageRef,
 		State:       runtimeapi.ContainerState_CONTAINER_RUNNING,
 		CreatedAt:   c.StartedAt.UnixNano(),
 		Labels:      map[string]string{cri.PodUIDLabel: string(c.Pod), cri.ContainerNameLabel: c.Name},

@@ -25,6 +25,32 @@ func (s *Server) AddImage(name string) string {
 	return image.Id
 }
 
+// AddName gives an image a further tag, or a reference by digest.
+func (s *Server) AddName(image, name string) {
+	s.edit(image, func(image *runtimeapi.Image) {
+		if strings.Contains(name, "@") {
+			image.RepoDigests = append(image.RepoDigests, name)
+		} else {
+			image.RepoTags = append(image.RepoTags, name)
+		}
+	})
+}
+
+// Pin marks an image as pinned.
+func (s *Server) Pin(image string) {
+	s.edit(image, func(image *runtimeapi.Image) { image.Pinned = true })
+}
+
+// edit changes a copy, since an answer that is being sent may share the image.
+func (s *Server) edit(name string, change func(*runtimeapi.Image)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.image(name)
+	image := &runtimeapi.Image{Id: old.Id, Size: old.Size, Pinned: old.Pinned, RepoTags: slices.Clone(old.RepoTags), RepoDigests: slices.Clone(old.RepoDigests)}
+	change(image)
+	s.images[slices.Index(s.images, old)] = image
+}
+
 // HasImage looks for a name or an ID.
 func (s *Server) HasImage(name string) bool {
 	s.mu.Lock()

@@ -34,8 +34,11 @@ type Server struct {
 	calls      map[string]int
 	images     []*runtimeapi.Image
 	containers []*Container
-	exec       ExecFunc
-	onStop     func(Container, int64)
+	// sandboxes holds the image of each.
+	sandboxes    []string
+	sandboxImage string
+	exec         ExecFunc
+	onStop       func(Container, int64)
 }
 
 // Hook runs before a call, with its request. It may block, and an error fails the call.

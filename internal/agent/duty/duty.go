@@ -30,6 +30,8 @@ type Kit struct {
 	Pods     *kube.Store[*corev1.Pod]
 	PodAPI   *kube.Resource[*corev1.Pod]
 	Runtimes *cri.Runtimes
+	// Pulled carries the reference of each pull that has succeeded.
+	Pulled *Signal[string]
 }
 
 // Run does a duty until the context ends. It starts at once: stores may be

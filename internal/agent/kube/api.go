@@ -5,12 +5,15 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -95,6 +98,23 @@ func (r *Resource[T]) Get(ctx context.Context, namespace, name string) (T, error
 	return r.send(ctx, r.client.Get().Name(name), namespace)
 }
 
+// List reads from the server, in all namespaces.
+func (r *Resource[T]) List(ctx context.Context, selector fields.Set, trim func(T)) ([]T, error) {
+	list := r.emptyList.DeepCopyObject()
+	if err := r.client.Get().Resource(r.name).Param("fieldSelector", fields.SelectorFromSet(selector).String()).Timeout(requestTimeout).Do(ctx).Into(list); err != nil {
+		return nil, err
+	}
+	var objects []T
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		object := item.(T)
+		object.SetManagedFields(nil)
+		trim(object)
+		objects = append(objects, object)
+		return nil
+	})
+	return objects, err
+}
+
 // Create returns the object as stored.
 func (r *Resource[T]) Create(ctx context.Context, object T) (T, error) {
 	return r.send(ctx, r.client.Post().Body(object), object.GetNamespace())
@@ -103,6 +123,20 @@ func (r *Resource[T]) Create(ctx context.Context, object T) (T, error) {
 // Patch returns the object as stored.
 func (r *Resource[T]) Patch(ctx context.Context, namespace, name string, format types.PatchType, patch []byte, subresource ...string) (T, error) {
 	return r.send(ctx, r.client.Patch(format).Name(name).SubResource(subresource...).Body(patch), namespace)
+}
+
+// ReplaceStatus is UpdateStatus for a caller that may only patch.
+func (r *Resource[T]) ReplaceStatus(ctx context.Context, read T, status any) (T, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", read.GetResourceVersion()}, {"add", "/status", status}})
+	if err != nil {
+		return read, err
+	}
+	return r.Patch(ctx, read.GetNamespace(), read.GetName(), types.JSONPatchType, patch, "status")
 }
 
 // UpdateStatus replaces the status, unless the object has changed since it was read.

@@ -3,7 +3,6 @@ package pull
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"sync"
@@ -56,13 +55,6 @@ type puller struct {
 	pulls map[task.ID]*pull
 }
 
-// operation is one step of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
-
 // New prepares the duty.
 func New(kit *duty.Kit, options Options) (duty.Run, error) {
 	api, apiErr := kube.NewResource(kit.API, v1beta1.GroupVersion.WithResource("nodeimages"), &v1beta1.NodeImage{}, &v1beta1.NodeImageList{})
@@ -103,11 +95,7 @@ func (p *puller) pass(ctx context.Context, _ string) (time.Duration, error) {
 		return 0, nil
 	}
 	// The resource version keeps an answer from landing on a task that has been replaced.
-	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", image.ResourceVersion}, {"add", "/status", p.status(image)}})
-	if err != nil {
-		return 0, err
-	}
-	written, err := p.api.Patch(ctx, "", image.Name, types.JSONPatchType, patch, "status")
+	written, err := p.api.ReplaceStatus(ctx, image, p.status(image))
 	if err == nil {
 		p.written = written
 		p.wake() // to let go of the pulls that have ended

@@ -22,7 +22,7 @@ type wanted struct {
 	limits       task.Limits
 	// owners are those who wait for this version.
 	owners []corev1.ObjectReference
-	// owned says that a job has a hand in the task, even if none waits.
+	// owned says that a job or a policy has a hand in the task, even if none waits.
 	owned bool
 	// abandoned says that the pull had begun for jobs that are all gone.
 	abandoned bool
@@ -39,7 +39,8 @@ func wantedOf(image *v1beta1.NodeImage, id task.ID) *wanted {
 	want := &wanted{
 		nodeImage: corev1.ObjectReference{APIVersion: v1beta1.GroupVersion.String(), Kind: "NodeImage", Name: image.Name, UID: image.UID},
 		version:   tag.Version, ifNotPresent: tag.ImagePullPolicy == pub.PullIfNotPresent, limits: task.LimitsOf(tag.PullPolicy),
-		owners: task.Waiting(tag), owned: slices.ContainsFunc(tag.OwnerReferences, task.IsJob),
+		owners:  task.Waiting(tag),
+		owned:   slices.ContainsFunc(tag.OwnerReferences, task.IsJob) || slices.ContainsFunc(tag.OwnerReferences, task.IsPolicy),
 		secrets: repository.PullSecrets, sandbox: repository.SandboxConfig,
 	}
 	want.abandoned = want.owned && len(want.owners) == 0 && id.Answer(&image.Status, tag.Version) != nil

@@ -59,14 +59,16 @@ func (s *secrets) keyring(ctx context.Context, want wanted) (keyring credentials
 }
 
 // entitled admits only Secrets of one namespace, that of the job that asked
-// last, and of its copies only those that were made for a waiting job.
+// last, and of its copies only those that were made for a waiting job. A policy
+// gets no copies.
 func entitled(owners []corev1.ObjectReference, secret *corev1.Secret) bool {
 	jobs := slices.DeleteFunc(slices.Clone(owners), func(owner corev1.ObjectReference) bool { return !task.IsJob(owner) })
+	_, isCopy := secret.Annotations[task.SourceAnnotation]
 	if len(jobs) == 0 {
-		return false
+		return !isCopy && slices.ContainsFunc(owners, task.IsPolicy)
 	}
 	namespace := jobs[len(jobs)-1].Namespace
-	if _, isCopy := secret.Annotations[task.SourceAnnotation]; !isCopy {
+	if !isCopy {
 		return secret.Namespace == namespace
 	}
 	return slices.ContainsFunc(jobs, func(job corev1.ObjectReference) bool {

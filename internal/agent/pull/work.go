@@ -148,6 +148,7 @@ func (p *puller) finish(current *pull, version int64, imageID string, err error)
 func (p *puller) announce(current *pull, err error) {
 	want := current.wanted()
 	if err == nil {
+		p.kit.Pulled.Send(current.id.String())
 		p.record(want.nodeImage, corev1.EventTypeNormal, task.SucceededReason, fmt.Sprintf("node %s has image %s", p.kit.Node, current.id))
 		return
 	}

@@ -122,9 +122,7 @@ func (r *request) join(tag *pub.ImageTagSpec, entry *pub.ImageTagStatus, policy 
 	tag.Version++
 	tag.PullPolicy = generous(tag.PullPolicy, policy)
 	if task.Finished(entry) {
-		for _, owner := range task.Waiting(tag) {
-			tag.EarlierResults = append(tag.EarlierResults, pub.EarlierPullResult{Owner: owner.UID, Phase: entry.Phase, Message: entry.Message})
-		}
+		task.Settle(tag, entry)
 	}
 	// Whoever still waits for the registry's answer must not get a mere presence check.
 	if task.Finished(entry) || tag.ImagePullPolicy == pub.PullIfNotPresent {

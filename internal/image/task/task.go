@@ -16,6 +16,9 @@ import (
 // JobKind is the kind of the owners that the manager looks after.
 const JobKind = "ImagePullJob"
 
+// PolicyKind is the kind of the owners that keep an image present.
+const PolicyKind = "ImagePolicy"
+
 // Event reasons and messages that several parts of Refit write or read.
 const (
 	SucceededReason    = "PullImageSucceed"
@@ -73,6 +76,16 @@ func Finished(entry *pub.ImageTagStatus) bool { return entry != nil && entry.Com
 
 // IsJob tells the owners that are ImagePullJobs from the rest.
 func IsJob(owner corev1.ObjectReference) bool { return owner.Kind == JobKind }
+
+// IsPolicy tells the owners that are ImagePolicies from the rest.
+func IsPolicy(owner corev1.ObjectReference) bool { return owner.Kind == PolicyKind }
+
+// Settle keeps a finished version's result for those who waited for it, before the version is raised.
+func Settle(spec *pub.ImageTagSpec, entry *pub.ImageTagStatus) {
+	for _, owner := range Waiting(spec) {
+		spec.EarlierResults = append(spec.EarlierResults, pub.EarlierPullResult{Owner: owner.UID, Phase: entry.Phase, Message: entry.Message})
+	}
+}
 
 // OwnedBy reports whether a task, which may be nil, lists that owner.
 func OwnedBy(spec *pub.ImageTagSpec, uid types.UID) bool {

@@ -1,0 +1,4 @@
+package handoff
+
+// Native returns this system's transport in a folder.
+func Native(directory string) Transport { return Sockets(directory) }
