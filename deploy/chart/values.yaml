@@ -96,3 +96,10 @@ kubeProxy:
     # That of healthzBindAddress in the ConfigMap.
     healthzPort: 10256
     nodeSelector: {}
+
+# Image cleanup. Nothing is removed until it is configured or asked for.
+cleanup:
+  # An EraserConfig, by default of eraser.sh/v1alpha3. If empty, the ConfigMap eraser-manager-config is yours to make.
+  config: {}
+  # Patterns of images that no cleanup removes, beside those of your own exclusion lists.
+  exclude: []

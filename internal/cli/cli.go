@@ -20,7 +20,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), installCommand(), nodecmd.Command(host.Local), statusCommand(), versionCommand())
+	root.AddCommand(demoCommand(), imagesCommand(), installCommand(), nodecmd.Command(host.Local), statusCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -93,6 +93,9 @@ func (c *Cluster) refuseOpenKruise(ctx context.Context) error {
 	callers, err := c.callers(ctx)
 	for _, each := range callers {
 		if each.object != nil && each.object.GetLabels()[nameLabel] != product {
+			if strings.HasSuffix(each.name, ".eraser.sh") {
+				return fmt.Errorf("this cluster has Eraser, or parts of it: %s is not from Refit's chart.\n%s", each, remedy)
+			}
 			return fmt.Errorf("OpenKruise is installed, or left parts behind: %s is not from Refit's chart.\n%s", each, remedy)
 		}
 	}

@@ -45,6 +45,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.DaemonSetWorkers, "daemonset-workers", o.DaemonSetWorkers, "DaemonSets reconciled at once.")
 	flags.BoolVar(&o.AssignPodsByScheduler, "assign-pods-by-scheduler", o.AssignPodsByScheduler, "Tie a DaemonSet's pod to its node by affinity rather than by nodeName.")
 	o.Images.addFlags(flags)
+	o.Cleanup.addFlags(flags)
 	o.Restarts.addFlags(flags)
 	o.Probes.addFlags(flags)
 	o.Sidecars.addFlags(flags)

@@ -26,8 +26,10 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	eraserv1 "refit.dev/refit/api/eraser/v1"
 	policyalpha "refit.dev/refit/api/policy/v1alpha1"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/features"
 )
@@ -119,6 +121,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		clientgoscheme.AddToScheme(w.scheme),
 		v1alpha1.AddToScheme(w.scheme), v1beta1.AddToScheme(w.scheme),
 		policyalpha.AddToScheme(w.scheme), policy.AddToScheme(w.scheme),
+		eraserv1.AddToScheme(w.scheme), refitv1alpha1.AddToScheme(w.scheme),
 	)
 	if err != nil {
 		return err
@@ -149,6 +152,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 	for _, c := range slices.Concat(
 		w.workloadControllers(),
 		w.imageControllers(),
+		w.cleanupControllers(),
 		w.restartControllers(),
 		w.probeControllers(),
 		w.sidecarControllers(),

@@ -57,6 +57,7 @@ type Options struct {
 	AssignPodsByScheduler                bool
 
 	Images   ImageOptions
+	Cleanup  CleanupOptions
 	Restarts RestartOptions
 	Probes   ProbeOptions
 	Sidecars SidecarOptions
@@ -84,6 +85,7 @@ func DefaultOptions() Options {
 		PprofAddr:   "127.0.0.1:8090",
 		EnablePprof: true,
 		Images:      defaultImageOptions(),
+		Cleanup:     CleanupOptions{ConfigName: "eraser-manager-config"},
 		Restarts:    defaultRestartOptions(),
 		Probes:      defaultProbeOptions(),
 		Sidecars:    defaultSidecarOptions(),
@@ -149,7 +151,7 @@ func (o *Options) ReadEnvironment(getenv func(string) string) error {
 			o.logger().Info("Ignoring CERTS_RENEW_BEFORE: give a number of days, months or years, such as 90d, 6m or 1y", "value", text)
 		}
 	}
-	return o.Images.readEnvironment(getenv)
+	return cmp.Or(o.Images.readEnvironment(getenv), o.Cleanup.readEnvironment(getenv))
 }
 
 func parseMargin(text string) (time.Duration, bool) {

@@ -7,26 +7,21 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/deploy"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -77,51 +72,15 @@ func install(ctx context.Context) error {
 	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	if err := errors.Join(api.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: secretNamespace}}), grantRights(ctx)); err != nil {
+	gates, err := features.Parse(jobsOn)
+	err = errors.Join(err, api.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: secretNamespace}}), operator.GrantRights(ctx, api, gates, secretNamespace))
+	if err != nil {
 		return err
 	}
 	return startManager(ctx, jobsOn)
 }
 
-func grantRights(ctx context.Context) error {
-	all, listErr := deploy.Features()
-	gates, gatesErr := features.Parse(jobsOn)
-	if err := errors.Join(listErr, gatesErr); err != nil {
-		return err
-	}
-	everything := []string{"*"}
-	// The chart adds what certificates need.
-	granted := []deploy.Rights{
-		{For: "manager", Rules: []rbacv1.PolicyRule{{APIGroups: []string{"admissionregistration.k8s.io", "apiextensions.k8s.io"}, Resources: everything, Verbs: everything}}},
-		{For: "manager", In: "system", Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: everything}}},
-	}
-	for _, feature := range all {
-		granted = append(granted, feature.Rights...)
-	}
-	var faults []error
-	for i, rights := range granted {
-		if slices.ContainsFunc(rights.Gates, func(gate string) bool { return !gates.Enabled(features.Gate(gate)) }) {
-			continue
-		}
-		meta := metav1.ObjectMeta{Name: fmt.Sprint("refit-", i)}
-		role, user := rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name}, []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: rights.For}}
-		faults = append(faults, api.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: rights.Rules}))
-		if meta.Namespace = map[string]string{"system": "kruise-system", "secrets": secretNamespace}[rights.In]; meta.Namespace == "" {
-			faults = append(faults, api.Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: user}))
-		} else {
-			faults = append(faults, api.Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: user}))
-		}
-	}
-	return errors.Join(faults...)
-}
-
-func configOf(user string) *rest.Config {
-	config := cluster.Config()
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: user}, next)
-	})
-	return config
-}
+func configOf(user string) *rest.Config { return operator.As(cluster.Config(), user) }
 
 func startManager(ctx context.Context, gateList string) error {
 	gates, err := features.Parse(gateList)

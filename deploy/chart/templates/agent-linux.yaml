@@ -1,7 +1,7 @@
 {{- if include "refit.workloads" . | splitList " " | has "refit-agent" }}
 {{- $daemon := .Values.daemon }}
 {{- $plugins := $daemon.credentialProvider }}
-{{- $args := list }}
+{{- $args := list (printf "--host-runtime-dir=%s" $daemon.socketLocation) }}
 {{- with $daemon.socketFile }}{{ $args = append $args (printf "--socket-file=%s" .) }}{{ end }}
 {{ include "refit.agentDaemonSet" (dict "root" . "name" "refit-agent" "os" "linux") }}
       securityContext:

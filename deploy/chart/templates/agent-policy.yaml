@@ -19,6 +19,7 @@ spec:
       resources: [nodeimages/status, nodepodprobes/status, containerrecreaterequests/status]
       operations: [UPDATE]
       scope: "*"
+    - {apiGroups: [refit.dev], apiVersions: ["*"], resources: [nodecleanups/status, nodeimagepolicies/status], operations: [UPDATE], scope: "*"}
   matchConditions:
   - name: agent
     expression: request.userInfo.username == 'system:serviceaccount:{{ .Values.installation.namespace }}:refit-agent'
@@ -29,7 +30,7 @@ spec:
     expression: request.resource.resource == 'pods'
   - name: home
     expression: |-
-      variables.isPod ? oldObject.spec.?nodeName.orValue('') :
+      variables.isPod || request.resource.resource == 'nodecleanups' ? oldObject.spec.?nodeName.orValue('') :
       request.resource.resource == 'containerrecreaterequests' ?
         oldObject.metadata.?labels[?'crr.apps.kruise.io/node-name'].orValue('') :
       oldObject.metadata.name

@@ -86,6 +86,7 @@ spec:
         - --metrics-addr=:{{ int $manager.metrics.port }}
         - --health-probe-addr=:{{ int $manager.healthProbe.port }}
         - --logging-format={{ $manager.loggingFormat | default "text" }}
+        - {{ (include "refit.image" . | fromYaml).image | printf "--worker-image=%s" | quote }}
         - --v={{ int $manager.log.level }}
         {{- range $manager.extraArgs }}
         - {{ quote . }}
@@ -93,6 +94,10 @@ spec:
         env:
         - {name: POD_NAMESPACE, value: {{ include "refit.namespace" . }}}
         - {name: WEBHOOK_PORT, value: {{ int $manager.webhook.port | quote }}}
+        {{- with .Values.imagePullSecrets }}
+        {{- $names := list }}{{ range . }}{{ $names = append $names .name }}{{ end }}
+        - {name: ERASER_PULL_SECRET_NAMES, value: {{ join "," $names | quote }}}
+        {{- end }}
         {{- with $manager.extraEnvs }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

@@ -1,0 +1,116 @@
+package images
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/cli/terminal"
+	"refit.dev/refit/internal/image/safety"
+)
+
+// Prune removes the named images, or all that nothing holds. After a question it removes only what it showed.
+func (s *Session) Prune(ctx context.Context, names []string, dryRun, yes bool) error {
+	if s.JSON && !dryRun && !yes {
+		return errors.New("-o json cannot ask: add --dry-run or --yes")
+	}
+	entries := []string{v1alpha1.EveryImage}
+	if len(names) > 0 {
+		entries = nil
+	}
+	for _, name := range names {
+		entries = append(entries, entryOf(name))
+	}
+	preview := dryRun || !yes
+	report, err := s.ask(ctx, "Pruning", func(string) *v1alpha1.NodeCleanupSpec {
+		return &v1alpha1.NodeCleanupSpec{Images: entries, DryRun: preview}
+	})
+	if err != nil {
+		return err
+	}
+	report.DryRun = preview
+	faults := s.printPruned(report, entries)
+	shown := map[string][]string{}
+	for _, node := range report.Nodes {
+		for _, image := range node.Images {
+			if image.Removed {
+				shown[node.Node] = append(shown[node.Node], image.ID)
+			}
+		}
+	}
+	if dryRun || yes || len(shown) == 0 {
+		return faults
+	}
+	if !s.confirm(ctx) {
+		return errors.Join(errors.New("nothing was removed; answer y, or give --yes"), faults)
+	}
+	report, err = s.ask(ctx, "Removing", func(node string) *v1alpha1.NodeCleanupSpec {
+		if len(shown[node]) == 0 {
+			return nil
+		}
+		return &v1alpha1.NodeCleanupSpec{Images: shown[node]}
+	})
+	if err != nil {
+		return err
+	}
+	entries = nil
+	for _, ids := range shown {
+		entries = append(entries, ids...)
+	}
+	return errors.Join(faults, s.printPruned(report, entries))
+}
+
+// entryOf spells a name as runtimes list it.
+func entryOf(name string) string {
+	if _, digest, pinned := strings.Cut(name, "@"); pinned {
+		return digest
+	}
+	if name == v1alpha1.EveryImage || strings.HasPrefix(name, "sha256:") {
+		return name
+	}
+	return safety.FullName(name)
+}
+
+func (s *Session) confirm(ctx context.Context) bool {
+	fmt.Fprint(s.Progress, "Remove them? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(s.In).ReadString('\n') // no input means no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Session) printPruned(report Report, entries []string) error {
+	if s.JSON {
+		return cmp.Or(s.printJSON(report), report.faults())
+	}
+	named := map[string]bool{}
+	for _, entry := range entries {
+		named[entry] = true
+	}
+	s.table(report, "OUTCOME", func(image v1alpha1.ImageOutcome) bool {
+		return image.Removed || image.Reason == v1alpha1.KeptRefused || slices.ContainsFunc(safety.Identifiers(image.LocalImage), func(id string) bool { return named[id] })
+	})
+	var removed, kept int32
+	var freed int64
+	for _, node := range report.Nodes {
+		removed, kept, freed = removed+node.Removed, kept+node.Kept, freed+node.FreedBytes
+	}
+	verb := "Removed"
+	if report.DryRun {
+		verb = "Would remove"
+	}
+	s.screen.Say(terminal.Strong, "%s %d of %d images, up to %s.", verb, removed, removed+kept, size(freed))
+	return report.faults()
+}

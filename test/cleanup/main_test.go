@@ -1,0 +1,94 @@
+// Package cleanup tests image cleanup and ImagePolicy from outside, against a real
+// control plane and runtimes in memory. The manager and the agents have only their own
+// rights. A test that uses the ImageList, the configuration or an exclusion list, of
+// which a cluster has one set, is not parallel.
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"refit.dev/refit/api/apps/v1beta1"
+	eraserv1 "refit.dev/refit/api/eraser/v1"
+	eraserv1alpha1 "refit.dev/refit/api/eraser/v1alpha1"
+	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/image/scan/worker"
+	"refit.dev/refit/internal/manager"
+	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
+)
+
+const system, secretNamespace = "kruise-system", "kruise-daemon-config"
+
+var (
+	cluster *sandbox.Cluster
+	api     client.WithWatch
+	refit   *operator.Running
+
+	showLog = flag.Bool("manager-log", false, "print the logs of manager and agents")
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so by default more of them run than there are CPUs.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	if !*showLog {
+		log.SetLogger(logr.Discard())
+	}
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+		cluster = c
+		return func() {
+			if err := refit.Stop(); err != nil {
+				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
+			}
+		}, install(context.Background())
+	})
+}
+
+func install(ctx context.Context) error {
+	scheme := runtime.NewScheme()
+	err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
+		eraserv1.AddToScheme(scheme), eraserv1alpha1.AddToScheme(scheme), operator.Install(ctx, cluster.Config()))
+	if err != nil {
+		return err
+	}
+	config := cluster.Config()
+	config.WarningHandlerWithContext, config.QPS = rest.NoWarnings{}, -1
+	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	gates, err := features.Parse("ImagePullJobGate=true")
+	return errors.Join(err,
+		api.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-1"}}), // it has no agent
+		api.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: secretNamespace}}),
+		api.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: system, Name: worker.ServiceAccount}}),
+		operator.GrantRights(ctx, api, gates, secretNamespace), startManager(ctx))
+}
+
+func startManager(ctx context.Context) error {
+	gates, err := features.Parse("ImagePullJobGate=true")
+	if err != nil {
+		return err
+	}
+	refit, err = operator.Start(ctx, operator.As(cluster.Config(), "manager"), func(o *manager.Options) {
+		o.Gates, o.Images.CreationDelay, o.Cleanup.WorkerImage = gates, 0, "refit.test/refit:1"
+	})
+	return err
+}
