@@ -109,7 +109,9 @@ func TestListThatEraserHasRunIsNotRunAgain(t *testing.T) {
 	foreign := create(s, &eraserv1.ImageJob{}, "metadata: {name: foreign, labels: {eraser.sh/job-owner: imagecollector}}")
 	s.must(startManager(t.Context()))
 	s.ran(list, 7, 0, 0)
-	same(s, "jobs", []eraserv1.ImageJob{*foreign}, s.jobs())
+	if jobs := s.jobs(); len(jobs) != 1 || jobs[0].ResourceVersion != foreign.ResourceVersion {
+		t.Fatalf("%+v", jobs)
+	}
 	n.has(true, "t.io/a:1")
 }
 

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
 // App1 and App2 are busybox images that the workers hold from the start, and that the registry serves too.
@@ -71,18 +74,77 @@ func (r *Registry) pushPreloaded() error {
 }
 
 func (r *Registry) push(fullName string, layers ...v1.Layer) (Image, error) {
+	return r.pushConfigured(fullName, v1.Config{
+		Env: []string{"PATH=/bin", "IMAGE=" + strings.TrimPrefix(fullName, Host+"/")},
+		Cmd: []string{"sh", "-c", "trap 'exit 0' TERM; sleep 1000000 & wait"},
+	}, layers...)
+}
+
+// PushScript stores a busybox image whose entry point runs a script as a user.
+func (r *Registry) PushScript(t testing.TB, name, user, script string) Image {
+	t.Helper()
+	image, err := r.pushConfigured(name, v1.Config{Env: []string{"PATH=/bin"}, User: user, Entrypoint: []string{"sh", "-c", script, "script"}}, r.layers.busybox)
+	Must(t, err)
+	return image
+}
+
+// PushFiles stores an image of only these files, by path.
+func (r *Registry) PushFiles(t testing.TB, name string, files map[string]string) Image {
+	t.Helper()
+	var layers []v1.Layer
+	for path, content := range files {
+		file, err := layer(path, []byte(content))
+		Must(t, err)
+		layers = append(layers, file)
+	}
+	image, err := r.push(name, layers...)
+	Must(t, err)
+	return image
+}
+
+// Fill imports that many small images, each with a layer of its own, and returns their names.
+func (n *Node) Fill(t testing.TB, count int) (names []string) {
+	t.Helper()
+	images, repository := map[name.Tag]v1.Image{}, Repository("filler")
+	for i := range count {
+		tag, tagErr := name.NewTag(fmt.Sprint(repository, ":", i))
+		unique, layerErr := layer("unique", []byte(rand.Text()))
+		Must(t, errors.Join(tagErr, layerErr))
+		image, err := build(v1.Config{}, unique)
+		Must(t, err)
+		images[tag], names = image, append(names, tag.String())
+	}
+	archive := filepath.Join(n.home, "filler.tar")
+	Must(t, tarball.MultiWriteToFile(archive, images))
+	n.Run(t, "ctr", "-n", "k8s.io", "images", "import", archive)
+	service := n.Images(t)
+	for _, image := range names {
+		Eventually(t, func() error {
+			answer, err := service.ImageStatus(t.Context(), &runtimeapi.ImageStatusRequest{Image: &runtimeapi.ImageSpec{Image: image}})
+			if answer.GetImage() == nil {
+				return errors.Join(fmt.Errorf("CRI does not list %s yet", image), err)
+			}
+			return nil
+		})
+	}
+	return names
+}
+
+func build(config v1.Config, layers ...v1.Layer) (v1.Image, error) {
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: config})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, layers...)
+}
+
+func (r *Registry) pushConfigured(fullName string, config v1.Config, layers ...v1.Layer) (Image, error) {
 	tag, err := name.NewTag(fullName, name.Insecure)
 	if err != nil {
 		return Image{}, err
 	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{
-		Env: []string{"PATH=/bin", "IMAGE=" + strings.TrimPrefix(fullName, Host+"/")},
-		Cmd: []string{"sh", "-c", "trap 'exit 0' TERM; sleep 1000000 & wait"},
-	}})
+	image, err := build(config, layers...)
 	if err != nil {
-		return Image{}, err
-	}
-	if image, err = mutate.AppendLayers(image, layers...); err != nil {
 		return Image{}, err
 	}
 	digest, err := image.Digest()

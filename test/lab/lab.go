@@ -30,6 +30,8 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	eraserv1 "refit.dev/refit/api/eraser/v1"
+	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 )
 
 // SystemNamespace is where Refit is installed.
@@ -87,7 +89,7 @@ func Open() (*Lab, error) {
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	kinds := runtime.NewScheme()
 	err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), v1beta1.AddToScheme(kinds))
-	if err != nil {
+	if err := errors.Join(err, eraserv1.AddToScheme(kinds), refitv1alpha1.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
 	return client.NewWithWatch(config, client.Options{Scheme: kinds})
