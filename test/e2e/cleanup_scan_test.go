@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -110,6 +111,16 @@ func trivyDatabase(t *testing.T) string {
 	return cache
 }
 
+// loaderOf names the one library that conda-forge's Trivy needs.
+func loaderOf(t *testing.T, program string) string {
+	t.Helper()
+	file, err := elf.Open(program)
+	lab.Must(t, err)
+	path, err := file.Section(".interp").Data()
+	lab.Must(t, errors.Join(err, file.Close()))
+	return strings.TrimSuffix(string(path), "\x00")
+}
+
 func TestOwnScannerDrivesTrivy(t *testing.T) {
 	node := cluster.Nodes[1]
 	trivy, err := exec.LookPath("trivy")
@@ -128,8 +139,8 @@ components:
     enabled: true
     trivyImage: %s
     request: {cpu: 0, mem: 0}
-    volumes: [{name: trivy, hostPath: {path: %[2]s}}, {name: database, hostPath: {path: %[3]s}}]
-    config: '{offline: true, program: %[2]s, cacheDir: %[3]s, deleteFailedImages: false}'`, lab.App1, trivy, trivyDatabase(t))
+    volumes: [{name: trivy, hostPath: {path: %[2]s}}, {name: database, hostPath: {path: %[3]s}}, {name: loader, hostPath: {path: %[4]s}}]
+    config: '{offline: true, program: %[2]s, cacheDir: %[3]s, deleteFailedImages: false}'`, lab.App1, trivy, trivyDatabase(t), loaderOf(t, trivy))
 	record := cluster.AwaitRecord(t, startScan(t, node, vulnerable, fixed, ancient).Name, refitv1alpha1.CleanupSucceeded)
 	record.Expect(t, node, map[string]string{vulnerable: "removed", ancient: "removed", fixed: "NotCondemned"})
 	if note := record.Status.Scan.Note; note != "condemned 2 images: 1 vulnerable, 1 past their end of life, 0 for a failed scan" {

@@ -39,6 +39,7 @@ func TestAPullSeesOnlyTheSecretsOfTheLastNamespaceThatAsked(t *testing.T) {
 	}{
 		{false, nil, []string{"direct", "of-a", "of-b", "of-b-three"}},
 		{true, nil, nil},
+		{true, []corev1.ObjectReference{{Kind: task.PolicyKind}}, []string{"direct"}},
 		{true, []corev1.ObjectReference{job("a", "one")}, []string{"of-a"}},
 		{true, []corev1.ObjectReference{job("a", "one"), job("b", "two")}, []string{"of-b"}},
 		{true, []corev1.ObjectReference{job("a", "one"), job("c", "one")}, nil},

@@ -24,6 +24,7 @@ const standIn = `#!/bin/sh
 echo "$@" >"$0.args"
 for reference; do :; done
 case $reference in
+--version) ;;
 vulnerable) echo '{"SchemaVersion": 2, "Results": [{}, {"Vulnerabilities": [{"VulnerabilityID": "X"}]}]}' ;;
 old) echo '{"SchemaVersion": 2, "Metadata": {"OS": {"EOSL": true}}}' ;;
 secret) echo '{"SchemaVersion": 2, "Results": [{"Secrets": [{}]}]}' ;;
@@ -48,11 +49,15 @@ func TestScannerCondemnsByItsSettings(t *testing.T) {
 			"[vulnerable]", "0 for a failed scan; 2 scans failed", "--ignore-status=will_not_fix --ignore-unfixed",
 		},
 		"deleteFailedImages: false, timeout: {total: 0s}": {"[]", "timeout.total has passed"},
+		"program: /bin/false":                             {"[]", "cannot run Trivy"},
 		"timeout: {total: soon}":                          {"timeout.total"},
 	} {
 		directory := t.TempDir()
 		program, config, note := filepath.Join(directory, "trivy"), filepath.Join(directory, "config"), filepath.Join(directory, "note")
-		text := fmt.Sprintf("apiVersion: eraser.sh/v1alpha3\ncomponents: {scanner: {config: %q}}", "{program: "+program+", "+settings+"}")
+		if !strings.HasPrefix(settings, "program") {
+			settings = "program: " + program + ", " + settings
+		}
+		text := fmt.Sprintf("apiVersion: eraser.sh/v1alpha3\ncomponents: {scanner: {config: %q}}", "{"+settings+"}")
 		if err := errors.Join(os.WriteFile(program, []byte(standIn), 0o700), os.WriteFile(config, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
 		}

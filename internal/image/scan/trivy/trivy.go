@@ -46,8 +46,9 @@ type report struct {
 // Judge fails only if Trivy cannot be run at all, or the context ends.
 func (s Scanner) Judge(ctx context.Context, images []handoff.Image) (Findings, error) {
 	var found Findings
-	if _, err := exec.LookPath(s.Program); err != nil {
-		return found, fmt.Errorf("finding Trivy; use an image that has it, or set program in components.scanner.config: %w", err)
+	// Otherwise every scan would fail, and that may condemn every image.
+	if err := s.command(ctx, "--version").Run(); err != nil {
+		return found, fmt.Errorf("cannot run Trivy; use an image that has it, or set program in components.scanner.config: %w", err)
 	}
 	end := time.Now().Add(s.Total)
 	for _, image := range images {
@@ -106,11 +107,8 @@ func (s Scanner) scan(ctx context.Context, reference string) (report, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.PerImage+grace)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, s.Program, s.args(reference)...)
-	// As variables, these are ignored by releases that do not know them.
-	cmd.Env = append(os.Environ(), "TRIVY_DISABLE_TELEMETRY=true", "TRIVY_SKIP_VERSION_CHECK=true", "TRIVY_LIST_ALL_PKGS=false",
-		"CONTAINERD_ADDRESS="+s.Socket, "DOCKER_HOST=unix://"+s.Socket, "TRIVY_PODMAN_HOST="+s.Socket)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd := s.command(ctx, s.args(reference)...)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		cause := strings.Join(strings.Fields(stderr.String()), " ")
@@ -121,6 +119,15 @@ func (s Scanner) scan(ctx context.Context, reference string) (report, error) {
 		return report{}, errors.Join(errors.New("the program printed no report"), err)
 	}
 	return result, nil
+}
+
+func (s Scanner) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.Program, args...)
+	// As variables, these are ignored by releases that do not know them.
+	cmd.Env = append(os.Environ(), "TRIVY_DISABLE_TELEMETRY=true", "TRIVY_SKIP_VERSION_CHECK=true", "TRIVY_LIST_ALL_PKGS=false",
+		"CONTAINERD_ADDRESS="+s.Socket, "DOCKER_HOST=unix://"+s.Socket, "TRIVY_PODMAN_HOST="+s.Socket)
+	cmd.WaitDelay = time.Second
+	return cmd
 }
 
 func (s Scanner) args(reference string) []string {
