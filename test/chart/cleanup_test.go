@@ -1,14 +1,20 @@
 package chart_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/deploy"
 	"refit.dev/refit/internal/image/eraserconfig"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
 )
 
 func TestCleanupValuesBecomeFilesThatTheManagerReads(t *testing.T) {
@@ -32,4 +38,19 @@ cleanup:
 	if !slices.Contains(manager.Args, "--worker-image="+manager.Image) || !slices.Contains(manager.Env, corev1.EnvVar{Name: "ERASER_PULL_SECRET_NAMES", Value: "a,b"}) {
 		t.Errorf("%q, %v", manager.Args, manager.Env)
 	}
+}
+
+func TestInstallRefusesBesideEraser(t *testing.T) {
+	crds, err := deploy.CRDs()
+	must(t, err)
+	theirs := crds[slices.IndexFunc(crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == "imagelists.eraser.sh" })]
+	must(t, api.Create(t.Context(), theirs))
+	refit(t, "install", 1, "this cluster has Eraser", theirs.Name)
+	must(t, api.Delete(t.Context(), theirs))
+	sandboxtest.Eventually(t, func() error {
+		if err := api.Get(t.Context(), client.ObjectKeyFromObject(theirs), theirs); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("the CRD is still there"), err)
+		}
+		return nil
+	})
 }
