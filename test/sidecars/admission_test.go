@@ -73,8 +73,8 @@ func TestAnInvalidSetIsRefusedByField(t *testing.T) {
 		s.must(s.trySet(``, spec))
 	}
 	s.warned(func(c client.Client) error {
-		return c.Create(s.Context(), s.object(kindSet, `spec: {`+with(`imagePolicy: x`)+`}`), client.DryRunAll)
-	}, `unknown field "containers[0].imagePolicy" is not injected`)
+		return c.Create(s.Context(), s.object(kindSet, `spec: {`+with(`imagePolicy: x`)+`, updateStrategy: {type: Never}}`), client.DryRunAll)
+	}, "spec.updateStrategy.type: supported values", `unknown field "containers[0].imagePolicy" is not injected`)
 }
 
 func TestAnUpdateMayRemoveContainersButNotAddOrRetypeThem(t *testing.T) {

@@ -102,6 +102,22 @@ func checkContent(content *spec.Content) (faults field.ErrorList) {
 	return faults
 }
 
+// misspellings finds unknown values that OpenKruise admits. They act as the default.
+func misspellings(set *spec.Set) field.ErrorList {
+	faults := review.OneOf(spec.Path("updateStrategy", "type"), set.Spec.UpdateStrategy.Type, pub.SidecarRollingUpdate, pub.SidecarNotUpdate)
+	eachContainer(set.Latest.Content, func(c *spec.Container, path *field.Path, init bool) {
+		faults = append(faults, review.OneOf(path.Child("upgradeStrategy", "upgradeType"), c.UpgradeStrategy.UpgradeType, pub.ColdUpgrade, pub.HotUpgrade)...)
+		if init {
+			faults = append(faults, review.OneOf(path.Child("podInjectPolicy"), c.PodInjectPolicy, pub.BeforeAppContainer, pub.AfterAppContainer)...)
+		}
+	})
+	for i, patch := range set.Latest.Patches {
+		path := spec.Path("patchPodMetadata").Index(i).Child("patchPolicy")
+		faults = append(faults, review.OneOf(path, patch.PatchPolicy, pub.PatchRetain, pub.PatchOverwrite, pub.PatchMergeJSON)...)
+	}
+	return faults
+}
+
 func checkResourcesPolicy(c *spec.Container, path *field.Path, init bool) (faults field.ErrorList) {
 	policy := c.ResourcesPolicy
 	if len(c.Resources.Limits)+len(c.Resources.Requests) > 0 {

@@ -129,6 +129,9 @@ func (v *verdict) check(ctx context.Context) error {
 	}
 	v.refuse(checkStrategy(v.set)...)
 	v.refuse(checkContent(v.set.Latest.Content)...)
+	for _, fault := range misspellings(v.set) {
+		v.warn(fault)
+	}
 	v.checkUpdate()
 	v.askServer(ctx)
 	for _, check := range []func(context.Context) error{v.checkCanary, v.checkPinAndWhitelist, v.checkConflicts} {

@@ -96,7 +96,7 @@ func TestAPartialPinFollowsTheUpdateStrategy(t *testing.T) {
 			if getsPinned(set, "old", pod) {
 				pinned, drawn = pinned+1, "old"
 			}
-			if err := record.SetEntry(pod, record.HashAnnotation, record.Entry{SetName: "s", Revision: drawn}); err != nil || getsPinned(set, "old", pod) != (drawn == "old") {
+			if err := record.SetEntries(pod, record.HashAnnotation, record.Entry{SetName: "s", Revision: drawn}); err != nil || getsPinned(set, "old", pod) != (drawn == "old") {
 				t.Fatalf("%+v: a second pass drew again: %v", c, err)
 			}
 		}

@@ -56,9 +56,12 @@ func Into(pod *corev1.Pod, chosen []Choice, sortContainers bool, now time.Time) 
 		}
 	}
 	for _, choice := range due {
-		if err := in.prepare(choice, now); err != nil {
+		if err := in.prepare(choice); err != nil {
 			return warnings, fmt.Errorf("SidecarSet %s: %w", choice.Set, err)
 		}
+	}
+	if err := stamp(pod, due, now); err != nil {
+		return warnings, fmt.Errorf("SidecarSet %s: %w", due[0].Set, err)
 	}
 	byName := func(a, b sidecar) int { return cmp.Compare(a.Name, b.Name) }
 	if slices.SortStableFunc(in.init, byName); sortContainers {
@@ -107,8 +110,8 @@ func carries(pod *corev1.Pod, choice Choice) bool {
 		holds(pod.Spec.Containers, choice.Containers) && holds(pod.Spec.InitContainers, choice.InitContainers)
 }
 
-// prepare renders a set's containers, and gives the pod all else.
-func (in *injection) prepare(choice Choice, now time.Time) error {
+// prepare renders a set's containers, and gives the pod their volumes and pull secrets.
+func (in *injection) prepare(choice Choice) error {
 	pod, mounted := in.pod, sets.New[string]()
 	for _, list := range []struct {
 		name     string
@@ -139,15 +142,27 @@ func (in *injection) prepare(choice Choice, now time.Time) error {
 	}
 	seen := sets.New[string]()
 	pod.Spec.ImagePullSecrets = slices.DeleteFunc(append(pod.Spec.ImagePullSecrets, choice.ImagePullSecrets...), func(secret corev1.LocalObjectReference) bool {
-		defer seen.Insert(secret.Name)
-		return seen.Has(secret.Name)
+		repeated := seen.Has(secret.Name)
+		seen.Insert(secret.Name)
+		return repeated
 	})
+	return nil
+}
 
-	record.AddInjected(pod, choice.Set)
-	whole := record.Entry{UpdateTimestamp: metav1.NewTime(now), SetName: choice.Set, Sidecars: choice.Tracked()}
-	withoutImage := whole
-	whole.Hash, whole.Revision, withoutImage.Hash = choice.Hash, choice.Revision, choice.HashWithoutImage
-	return errors.Join(record.SetEntry(pod, record.HashAnnotation, whole), record.SetEntry(pod, record.HashWithoutImageAnnotation, withoutImage))
+// stamp records on the pod what it got.
+func stamp(pod *corev1.Pod, due []Choice, now time.Time) error {
+	if len(due) == 0 {
+		return nil
+	}
+	var whole, withoutImage []record.Entry
+	for _, choice := range due {
+		record.AddInjected(pod, choice.Set)
+		entry := record.Entry{UpdateTimestamp: metav1.NewTime(now), Hash: choice.HashWithoutImage, SetName: choice.Set, Sidecars: choice.Tracked()}
+		withoutImage = append(withoutImage, entry)
+		entry.Hash, entry.Revision = choice.Hash, choice.Revision
+		whole = append(whole, entry)
+	}
+	return errors.Join(record.SetEntries(pod, record.HashAnnotation, whole...), record.SetEntries(pod, record.HashWithoutImageAnnotation, withoutImage...))
 }
 
 func merge(own []corev1.Container, added []sidecar) []corev1.Container {

@@ -23,7 +23,7 @@ func upgrade(set *spec.Set) podedit.Edit {
 				record.SetImage(pod, set.Name, latest.Hash, container.Name, container.Image, now)
 			}
 		}
-		_ = record.SetEntry(pod, record.HashAnnotation, record.Entry{
+		_ = record.SetEntries(pod, record.HashAnnotation, record.Entry{
 			UpdateTimestamp: metav1.NewTime(now), Hash: latest.Hash, SetName: set.Name, Sidecars: latest.Tracked(), Revision: latest.Revision,
 		})
 		_ = latest.Patch(&pod.ObjectMeta)

@@ -109,6 +109,18 @@ func TestAHotUpgradeAlternatesTheSlots(t *testing.T) {
 	Equal(t, "upgraded again", "c-1 | c:3 8 0 | empty 0 8", w.slots())
 }
 
+func TestAHotUpgradeThatOpenKruiseBeganResumesAtItsReset(t *testing.T) {
+	w := newWorld(t, 2, hot("c:1"))
+	w.edit(hot("c:2"))
+	w.round()
+	delete(w.pods[0].Annotations, record.ReplacedAnnotation)
+	Equal(t, "while it is unsettled", "", w.round())
+	w.waitsFor(rollout.MaxUnavailableReached)
+	w.kubelet(w.pods...)
+	Equal(t, "the next round", "p0", w.round())
+	Equal(t, "slots", "c-2 | empty 0 7 | c:2 7 0", w.slots())
+}
+
 func TestABrokenHotUpgradeNeverTouchesTheHealthySlot(t *testing.T) {
 	for next, want := range map[string]string{"c:1": "c-1 | c:1 1 0 | empty 0 1", "c:3": "c-2 | empty 0 7 | c:3 7 0"} {
 		w := newWorld(t, 1, hot("c:1"))

@@ -72,13 +72,15 @@ func Entries(pod *corev1.Pod, annotation string) (map[string]Entry, error) {
 	return entries, nil
 }
 
-// SetEntry writes one set's entry and keeps the others'.
-func SetEntry(pod *corev1.Pod, annotation string, entry Entry) error {
+// SetEntries writes the entries of some sets and keeps the others'.
+func SetEntries(pod *corev1.Pod, annotation string, written ...Entry) error {
 	entries, err := Entries(pod, annotation)
 	if err != nil {
 		return err
 	}
-	entries[entry.SetName] = entry
+	for _, entry := range written {
+		entries[entry.SetName] = entry
+	}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotation, encode(entries))
 	return nil
 }
@@ -113,9 +115,12 @@ func SetVersion(pod *corev1.Pod, slot, other, version string) {
 
 // decode gives a map that can be written to, and an empty one for unreadable text.
 func decode[V any](text string) (map[string]V, bool) {
+	if text == "" {
+		return map[string]V{}, true
+	}
 	var values map[string]V
 	if err := json.Unmarshal([]byte(text), &values); err != nil || values == nil {
-		return map[string]V{}, err == nil || text == ""
+		return map[string]V{}, err == nil
 	}
 	return values, true
 }

@@ -62,7 +62,7 @@ func TestAnUpdateUndoneBeforeTheKubeletActsIsSettled(t *testing.T) {
 
 func TestTheOldFormOfHashesIsReadAndKept(t *testing.T) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{record.HashAnnotation: `{"old":"abc"}`}}}
-	sidecartest.Equal(t, "error", nil, record.SetEntry(pod, record.HashAnnotation, record.Entry{SetName: "new", Hash: "def"}))
+	sidecartest.Equal(t, "error", nil, record.SetEntries(pod, record.HashAnnotation, record.Entry{SetName: "new", Hash: "def"}))
 	entries, _ := record.Entries(pod, record.HashAnnotation)
 	sidecartest.Equal(t, "entries", map[string]record.Entry{"old": {SetName: "old", Hash: "abc"}, "new": {SetName: "new", Hash: "def"}}, entries)
 }
@@ -93,7 +93,7 @@ func FuzzAnnotations(f *testing.F) {
 		if !slices.Contains(record.Injected(pod), "set") || working != "side-2" || !record.ReadUpdates(pod).Wrote("side") || !record.Upgradable(pod)["set"] {
 			t.Errorf("a write is lost: %v", pod.Annotations)
 		}
-		if record.SetEntry(pod, record.HashAnnotation, record.Entry{SetName: "set", Hash: "new"}) == nil {
+		if record.SetEntries(pod, record.HashAnnotation, record.Entry{SetName: "set", Hash: "new"}) == nil {
 			if entries, err := record.Entries(pod, record.HashAnnotation); err != nil || entries["set"].Hash != "new" {
 				t.Errorf("the entry is lost: %v in %s", err, pod.Annotations[record.HashAnnotation])
 			}
