@@ -31,5 +31,5 @@ func cleanupDuty(kit *duty.Kit, options Options) (duty.Run, error) {
 	if o.Budget <= 0 || o.WatchPeriod <= 0 {
 		return nil, errors.New("--cleanup-budget and --image-watch-period must be positive")
 	}
-	return cleanup.New(kit, cleanup.Options{Runtime: options.Runtime, Budget: o.Budget, WatchPeriod: o.WatchPeriod})
+	return cleanup.New(kit, cleanup.Options{Location: options.Runtime, Budget: o.Budget, WatchPeriod: o.WatchPeriod})
 }

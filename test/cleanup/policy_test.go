@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -102,6 +103,23 @@ func TestLongestTimeOfSeveralPoliciesCounts(t *testing.T) {
 	same(s, "outcomes", map[string]string{"t.io/a:1": "RecentlyUsed"}, outcomes(s.ends(n.order(`images: ["*"], unusedFor: 1h`), v1alpha1.CleanupSucceeded)))
 	s.must(api.Delete(t.Context(), careful))
 	s.await("it is removed", func() bool { return !n.HasImage("t.io/a:1") })
+}
+
+func TestAPullOrAPassingPodCountsAsUse(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	n := s.node("t.io/pulled:1", "t.io/visited:1", "t.io/idle:1")
+	s.awaitReason(s.policy("removeUnusedAfter: 1h"), "InForce")
+	n.clock.skip(40 * time.Minute)
+	job := s.pullJob(`image: "t.io/pulled:1", completionPolicy: {type: Never}, selector: {names: [%s]}`, n.object.Name)
+	until(s, job, "a success", func(j *v1beta1.ImagePullJob) bool { return j.Status.Succeeded == 1 })
+	s.must(errors.Join(api.Delete(t.Context(), job), api.Delete(t.Context(), n.pod(`containers: [{name: a, image: "t.io/visited:1"}]`), client.GracePeriodSeconds(0))))
+	s.await("the job is gone", func() bool { return gone(job) })
+	n.looks(5)
+	n.clock.skip(40 * time.Minute)
+	s.await("the idle image is removed", func() bool { return !n.HasImage("t.io/idle:1") })
+	same(s, "outcomes", map[string]string{"t.io/pulled:1": "RecentlyUsed", "t.io/visited:1": "RecentlyUsed"},
+		outcomes(s.ends(n.order(`images: ["*"], unusedFor: 1h`), v1alpha1.CleanupSucceeded)))
 }
 
 func TestRecentRevisionsAreKept(t *testing.T) {

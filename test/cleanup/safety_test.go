@@ -16,6 +16,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
+	"refit.dev/refit/internal/sandbox"
 )
 
 func (n *node) pod(spec string) *corev1.Pod {
@@ -98,7 +99,7 @@ func TestEachRemovalIsCheckedAgain(t *testing.T) {
 	until(s, order, "a new briefing", func(o *v1alpha1.NodeCleanup) bool {
 		return len(o.Status.Briefing.Excluded) == 2 && len(o.Status.Briefing.Holds) == 1
 	})
-	time.Sleep(time.Second) // the age at which the agent no longer trusts what it has read, whatever its watches say
+	n.clock.skip(time.Second)
 	release()
 	same(s, "outcomes", map[string]string{
 		"t.io/a:1": "removed", "t.io/z:1": "removed", "t.io/started:1": "InUse", "t.io/excluded:1": "Excluded", "t.io/renamed:1": "Excluded",
@@ -132,7 +133,11 @@ func TestNothingIsRemovedOnMissingEvidence(t *testing.T) {
 
 func TestRefusedRemovalStopsNoOther(t *testing.T) {
 	t.Parallel()
-	n := newScene(t).node("t.io/a:1", "t.io/b:1")
+	n := newScene(t).idleNode("{}", "t.io/a:1", "t.io/b:1")
+	port, err := sandbox.FreePort()
+	n.must(err)
+	address := fmt.Sprint("127.0.0.1:", port)
+	n.start(func(o *agent.Options) { o.Addr = address })
 	stubborn := n.AddImage("t.io/a:1")
 	n.Before("RemoveImage", func(_ context.Context, request any) error {
 		if request.(*runtimeapi.RemoveImageRequest).Image.Image == stubborn {
@@ -144,6 +149,8 @@ func TestRefusedRemovalStopsNoOther(t *testing.T) {
 	same(n.scene, "outcomes", map[string]string{"t.io/a:1": "RemovalFailed", "t.io/b:1": "removed"}, outcomes(order))
 	n.says(order.Status.Images[1].Detail, "layer is busy")
 	n.awaitEvent(order, "RemovalIncomplete", n.object.Name)
+	n.says(n.scrape("http://"+address+"/metrics"), "refit_cleanup_removed_images_total 1\n", "refit_cleanup_freed_bytes_total 1.048576e+06",
+		"refit_cleanup_removal_errors_total 1\n", `refit_cleanup_kept_images{reason="SandboxImage"} 1`)
 }
 
 func TestSpentBudgetIsReported(t *testing.T) {
@@ -162,7 +169,7 @@ func TestDeletedRequestStopsItsRemovals(t *testing.T) {
 	order := n.order(`images: ["*"]`)
 	<-reached
 	n.must(api.Delete(t.Context(), order))
-	time.Sleep(time.Second) // as above
+	n.clock.skip(time.Second)
 	release()
 	same(n.scene, "what is left", map[string]string{"t.io/b:1": "NotRequested"}, outcomes(n.ends(n.order(""), v1alpha1.CleanupSucceeded)))
 }
@@ -205,6 +212,13 @@ func TestRecordsAreBoundedInSizeAndNumber(t *testing.T) {
 		left := n.records("test")
 		return len(left) == 3 && !slices.ContainsFunc(left, func(o v1alpha1.NodeCleanup) bool { return !slices.Contains(newest, o.Name) })
 	})
+}
+
+func TestNodeWhoseNameFitsNoLabelIsServed(t *testing.T) {
+	t.Parallel()
+	n := newScene(t).idleNode("metadata: {name: "+strings.Repeat("long.", 50)+"end}", "t.io/a:1")
+	n.start()
+	same(n.scene, "outcomes", map[string]string{"t.io/a:1": "removed"}, n.pruneAll())
 }
 
 func TestMisaddressedRequestsSayWhy(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -217,12 +218,25 @@ func (s *scene) restartManager() {
 	s.must(startManager(s.Context()))
 }
 
+// skippingClock lets a test age what an agent knows. After a second it asks the server, and not only its watches.
+type skippingClock struct {
+	clock.RealClock
+	skipped atomic.Int64
+}
+
+func (c *skippingClock) Now() time.Time { return time.Now().Add(time.Duration(c.skipped.Load())) }
+
+func (c *skippingClock) Since(moment time.Time) time.Duration { return c.Now().Sub(moment) }
+
+func (c *skippingClock) skip(span time.Duration) { c.skipped.Add(int64(span)) }
+
 type node struct {
 	*scene
 	*critest.Server
 	object *corev1.Node
 	stop   func()
 	writes atomic.Int32
+	clock  skippingClock
 	// refuse, if set, is a part of the URLs that the agent cannot read.
 	refuse atomic.Pointer[string]
 }
@@ -257,6 +271,7 @@ func (n *node) start(configure ...func(*agent.Options)) {
 	options := agent.DefaultOptions()
 	options.Node, options.Runtime, options.Addr, options.EnablePprof = n.object.Name, n.Location, "0", false
 	options.Runtime.HostDirectory, options.Pull, options.Cleanup.WatchPeriod = "/var/run", agent.PullOptions{}, 100*time.Millisecond
+	options.Clock = &n.clock
 	if !*showLog {
 		options.Logger = logr.Discard()
 	}

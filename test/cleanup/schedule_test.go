@@ -84,7 +84,7 @@ func TestLastGoodConfigOutlivesABrokenOneAndARestart(t *testing.T) {
 	s.awaitEvent(config, "ConfigInvalid", "last good", "manager.runtime.address")
 	s.restartManager()
 	s.ran(s.list("*"), 0, 0, 1)
-	s.says(s.scrape(), "refit_cleanup_config_valid 0")
+	s.says(s.scrape(refit.MetricsURL()), "refit_cleanup_config_valid 0")
 	same(s, "scheduled runs", 0, len(n.records(v1alpha1.FromSchedule)))
 }
 
@@ -112,9 +112,9 @@ func TestConfiguredAddressSteersTheAgent(t *testing.T) {
 	same(s, "outcomes", map[string]string{"t.io/a:1": "removed"}, n.pruneAll())
 }
 
-func (s *scene) scrape() string {
+func (s *scene) scrape(url string) string {
 	s.Helper()
-	response, err := http.Get(refit.MetricsURL())
+	response, err := http.Get(url)
 	s.must(err)
 	text, err := io.ReadAll(response.Body)
 	s.must(err)
@@ -166,5 +166,5 @@ func TestMetricsArePushedOnceForEachJob(t *testing.T) {
 			"eraser/images_removed_run_total of remover with node name=" + empty.object.Name: 0,
 		})
 	})
-	s.says(s.scrape(), `refit_cleanup_jobs_total{owner="imagelist-controller",phase="Completed"} 1`, `refit_cleanup_nodes_total{phase="Succeeded"} 2`)
+	s.says(s.scrape(refit.MetricsURL()), `refit_cleanup_jobs_total{owner="imagelist-controller",phase="Completed"} 1`, `refit_cleanup_nodes_total{phase="Succeeded"} 2`)
 }

@@ -26,7 +26,7 @@ const firstRetry, longestRetry = 20 * time.Millisecond, 10 * time.Second
 
 // Options configure the duty.
 type Options struct {
-	Runtime cri.Location
+	Location cri.Location
 	// Budget limits one run's removals.
 	Budget time.Duration
 	// WatchPeriod separates two looks at the images, while an ImagePolicy selects the node.

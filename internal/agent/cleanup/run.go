@@ -104,7 +104,7 @@ func (r *run) connect(ctx context.Context) (release func(), err error) {
 	if briefing == nil {
 		return nil, errors.New("the manager has not said what holds images")
 	}
-	endpoint, err := r.Options.Runtime.Configured(briefing.RuntimeAddress, briefing.WindowsRuntimeAddress)
+	endpoint, err := r.Location.Configured(briefing.RuntimeAddress, briefing.WindowsRuntimeAddress)
 	if err != nil {
 		return nil, err
 	}

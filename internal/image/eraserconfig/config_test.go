@@ -69,10 +69,18 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestTagsAndLabelsKeepTheirDigits(t *testing.T) {
+	s := parse(t, head+"manager: {additionalPodLabels: {a: 007}}\ncomponents: {scanner: {image: {repo: r, tag: 1.10}}}").Scanner
+	if s.Image != "r:1.10" || s.PodLabels["a"] != "007" {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestAFaultNamesItsLineOrKey(t *testing.T) {
 	for text, phrase := range map[string]string{
 		"":                                      "apiVersion",
 		"apiVersion: eraser.sh/v9":              "apiVersion",
+		"```yaml":                               "line 1",
 		"- a":                                   "the top level",
 		head + "manager:\n\ta: b":               "line 3",
 		head + "---\n" + head:                   "line 2: a second document",

@@ -29,6 +29,9 @@ func decodeYAML[T any](text []byte, target *T) (unknown, err error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
+		if err != nil && strings.HasPrefix(err.Error(), "yaml: found") { // the library names every line but the first
+			return nil, fmt.Errorf("line 1: %w", err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -42,6 +45,7 @@ func decodeYAML[T any](text []byte, target *T) (unknown, err error) {
 	if document == nil {
 		return nil, nil
 	}
+	keepAsText(document, false)
 	if text, err = yamlnodes.Marshal(document); err != nil {
 		return nil, err
 	}
@@ -52,6 +56,17 @@ func decodeYAML[T any](text []byte, target *T) (unknown, err error) {
 		unknown = errors.Unwrap(unknown)
 	}
 	return unknown, nil
+}
+
+// keepAsText quotes the numbers in image tags and labels, or the tag 1.10 would become 1.1.
+func keepAsText(node *yamlnodes.Node, isText bool) {
+	if isText && (node.Tag == "!!float" || node.Tag == "!!int") {
+		node.Tag, node.Style = "!!str", yamlnodes.DoubleQuotedStyle
+	}
+	for i, child := range node.Content {
+		isValue := node.Kind == yamlnodes.MappingNode && i%2 == 1
+		keepAsText(child, isText || isValue && (node.Content[i-1].Value == "tag" || node.Content[i-1].Value == "additionalPodLabels"))
+	}
 }
 
 // withKey speaks of the file's keys instead of Go's types.
