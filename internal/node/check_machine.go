@@ -82,6 +82,9 @@ func disk(facts host.Facts, drive string) Finding {
 
 func address(facts host.Facts, chosen []string) Finding {
 	const c check = "address"
+	if len(facts.Addresses) == 0 {
+		return c.warn("Windows lists no address of this machine").fix("Compare --node-ip with ipconfig.")
+	}
 	for _, text := range chosen {
 		if ip := netip.MustParseAddr(text); !ip.IsUnspecified() && !slices.Contains(facts.Addresses, ip) {
 			return c.fail("%s is not an address of this machine", ip).fix("Give --node-ip one of %v.", facts.Addresses)

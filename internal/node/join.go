@@ -152,7 +152,7 @@ func (m *Machine) bootstrapSteps(s *survey, bootstrap []byte) []step {
 					return err
 				}
 			}
-			return m.startKubelet(ctx, s.config, s.version, s.Timeout, token[strings.LastIndex(token, ".")+1:])
+			return m.startKubelet(ctx, s.config, s.version, s.Install, token[strings.LastIndex(token, ".")+1:])
 		}},
 	}
 	if s.cluster.WantsSocketAnnotation {

@@ -81,8 +81,9 @@ func (m *Machine) credential() (own credential, err error) {
 }
 
 // startKubelet returns once the kubelet is healthy, has its certificate, and has reported its version on the Node.
-func (m *Machine) startKubelet(ctx context.Context, config kubeletconfig.Config, v *version.Version, timeout time.Duration, secret string) error {
-	return m.start(ctx, launch{service: kubelet, log: m.layout.Path(logFile), timeout: timeout, secret: secret, ready: func(ctx context.Context) error {
+func (m *Machine) startKubelet(ctx context.Context, config kubeletconfig.Config, v *version.Version, o Install, secret string) error {
+	l := launch{service: kubelet, log: m.layout.Path(logFile), timeout: o.Timeout, minReady: o.MinReady, secret: secret}
+	l.ready = func(ctx context.Context) error {
 		own, err := m.credential()
 		if err != nil {
 			return err
@@ -98,7 +99,8 @@ func (m *Machine) startKubelet(ctx context.Context, config kubeletconfig.Config,
 			return errors.New("the kubelet has not reported on its Node")
 		}
 		return nil
-	}})
+	}
+	return m.start(ctx, l)
 }
 
 func healthy(ctx context.Context, address string) error {

@@ -21,7 +21,8 @@ const (
 // launch is the start of a service.
 type launch struct {
 	service, log string
-	timeout      time.Duration
+	// timeout does not include minReady.
+	timeout, minReady time.Duration
 	// ready says what is still awaited.
 	ready func(context.Context) error
 	// secret is kept out of the log's end.
@@ -30,20 +31,34 @@ type launch struct {
 
 // start gives up as soon as the service dies.
 func (m *Machine) start(ctx context.Context, l launch) error {
-	if err := m.host.StartService(l.service); err != nil {
-		return fmt.Errorf("%w%s", err, logTail(l.log, l.secret))
+	earlier, _ := os.Stat(l.log)
+	end := func() string {
+		// An earlier run's last words would name the wrong cause.
+		if now, err := os.Stat(l.log); err == nil && earlier != nil && now.Size() == earlier.Size() && now.ModTime().Equal(earlier.ModTime()) {
+			return "; it added nothing to " + l.log
+		}
+		return logTail(l.log, l.secret)
 	}
+	if err := m.host.StartService(l.service); err != nil {
+		return fmt.Errorf("%w%s", err, end())
+	}
+	var readySince time.Time
 	for deadline := time.Now().Add(l.timeout); ; {
 		awaited := l.ready(ctx)
+		if awaited != nil {
+			readySince = time.Time{}
+		} else if readySince.IsZero() {
+			readySince = time.Now()
+		}
 		switch state, err := m.host.Service(l.service); {
 		case err != nil:
 			return err
 		case state != host.Running:
-			return errors.New("the service " + l.service + " stopped" + logTail(l.log, l.secret))
-		case awaited == nil:
+			return errors.New("the service " + l.service + " stopped" + end())
+		case awaited == nil && time.Since(readySince) >= l.minReady:
 			return nil
-		case time.Now().After(deadline):
-			return fmt.Errorf("after %s: %w%s", l.timeout, awaited, logTail(l.log, l.secret))
+		case awaited != nil && time.Now().After(deadline):
+			return fmt.Errorf("after %s: %w%s", l.timeout, awaited, end())
 		}
 		select {
 		case <-ctx.Done():

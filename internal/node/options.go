@@ -23,7 +23,9 @@ type Install struct {
 	Source  release.Source
 	// Timeout bounds each wait for a service, and a drain.
 	Timeout time.Duration
-	DryRun  bool
+	// MinReady is how long a kubelet must stay ready. It answers healthz before all its parts have started.
+	MinReady time.Duration
+	DryRun   bool
 }
 
 func (i Install) validate() (*version.Version, error) {

@@ -149,7 +149,7 @@ func (u *upgrade) swap(ctx context.Context, swapsPrograms bool) []step {
 		u.openPort(ctx, u.config.Port),
 		mk.register(u.kubeletService(u.settings, u.to)),
 		{title: fmt.Sprintf("start kubelet v%s", u.to), act: func(ctx context.Context) error {
-			if err := u.startKubelet(ctx, u.config, u.to, u.Timeout, ""); err != nil {
+			if err := u.startKubelet(ctx, u.config, u.to, u.Install, ""); err != nil {
 				return err
 			}
 			before := *u.member
@@ -190,7 +190,8 @@ func (u *upgrade) rollback() step {
 		if err := u.journal.Save(); err != nil {
 			return err
 		}
-		return u.startKubelet(ctx, config, u.from, max(u.Timeout, time.Minute), "")
+		// Too short a timeout may be why the upgrade failed.
+		return u.startKubelet(ctx, config, u.from, Install{Timeout: max(u.Timeout, time.Minute), MinReady: u.MinReady}, "")
 	}}
 }
 

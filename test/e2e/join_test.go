@@ -63,7 +63,7 @@ func TestJoinARealKubelet(t *testing.T) {
 	patch, broken := filepath.Join(patches, "kubeletconfiguration+merge.yaml"), filepath.Join(folder, "broken.yaml")
 	lab.Must(t, errors.Join(os.Mkdir(patches, 0o755), os.WriteFile(patch, []byte(labKubelet), 0o644), os.WriteFile(broken, []byte("maxPods: -1"), 0o644)))
 	printed := lab.Run(t, "kubeadm", "token", "create", "--print-join-command")
-	join := fmt.Sprintf("join %s --offline %s --node-ip 198.18.0.13 --kubelet-patch %s", printed, offline, patch)
+	join := fmt.Sprintf("join %s --offline %s --min-ready 1s --node-ip 198.18.0.13 --kubelet-patch %s", printed, offline, patch)
 	refit := func(line string, wantCode int, phrases ...string) {
 		t.Helper()
 		output := node.Run(t, "bash", "-c", fmt.Sprintf("%s/linuxnode %s 2>&1; echo exit $?", folder, line))
@@ -101,7 +101,7 @@ func TestJoinARealKubelet(t *testing.T) {
 	}
 	refit("check", 0, "node3 is joined and Ready", "valid until")
 
-	upgrade := fmt.Sprintf("upgrade --offline %s --kubelet-patch %s --kubelet-patch %s", offline, patch, broken)
+	upgrade := fmt.Sprintf("upgrade --min-ready 0s --offline %s --kubelet-patch %s --kubelet-patch %s", offline, patch, broken)
 	refit(upgrade, 1, "it runs "+pod.Namespace+"/web")
 	lab.Run(t, "kubectl", "delete", "pod", "-n", pod.Namespace, pod.Name)
 	refit(upgrade+" --kubeconfig "+os.Getenv("REFIT_LAB")+"/etc/super-admin.conf", 1, "maxPods", "rolled back", "uncordon node3")

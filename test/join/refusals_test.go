@@ -166,4 +166,6 @@ func TestCheckAfterAJoin(t *testing.T) {
 	}
 	must(t, s.StopService(t.Context(), "kubelet"), api.CoreV1().Nodes().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
 	s.run("check", 1, "kubelet is stopped", "Server closed", "Start-Service kubelet", "registers it again")
+	must(t, s.DeleteService("kubelet"))
+	s.run("check", 1, "there is no service kubelet")
 }

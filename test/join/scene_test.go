@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -139,7 +140,7 @@ func (s *scene) try(args ...string) (output string, code int) {
 		}
 	}()
 	if args[0] != "reset" {
-		args = append(args, strings.Fields(s.sources)...)
+		args = slices.Insert(args, 1, strings.Fields(s.sources+" --min-ready 0s")...)
 	}
 	cmd := nodecmd.Command(func() (host.Host, error) { return s.machine, nil })
 	cmd.SilenceUsage, cmd.SilenceErrors = true, true

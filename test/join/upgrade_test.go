@@ -82,7 +82,9 @@ func TestUpgradeDrainsAndKeepsTheNodesSettings(t *testing.T) {
 }
 
 func TestUpgradeRollsBack(t *testing.T) {
-	for behaviour, c := range map[string][2]string{standin.Dies: {"100h", "cannot run here"}, standin.Sick: {"3s", "after 3s"}} {
+	for behaviour, c := range map[string][2]string{
+		standin.Dies: {"100h", "cannot run here"}, standin.Sick: {"3s", "it added nothing to"}, standin.Falters: {"100h --min-ready 3s", "the service kubelet stopped"},
+	} {
 		t.Run(behaviour, func(t *testing.T) {
 			s := newScene(t)
 			upgrade := s.joinOlder()

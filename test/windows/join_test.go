@@ -4,6 +4,7 @@ package windows_test
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -74,9 +76,11 @@ func (m *windowsMachine) release(version, behaviour string) {
 // command starts from Z:, which is not the system drive.
 func (m *windowsMachine) command(line string) *exec.Cmd {
 	if !strings.HasPrefix(line, "reset") {
-		line += m.sources
+		line += m.sources + " --min-ready 0s"
 	}
-	cmd := exec.CommandContext(m.Context(), m.wine, append([]string{"refit.exe", "node"}, strings.Fields(line)...)...)
+	ctx, cancel := context.WithTimeout(m.Context(), 2*time.Minute)
+	m.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, m.wine, append([]string{"refit.exe", "node"}, strings.Fields(line)...)...)
 	cmd.Dir = m.programs
 	return cmd
 }

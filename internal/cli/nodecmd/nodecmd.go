@@ -24,7 +24,13 @@ type Opener func() (host.Host, error)
 
 // Command returns `refit node` with its subcommands.
 func Command(open Opener) *cobra.Command {
-	cmd := &cobra.Command{Use: "node", Short: "Check, join, upgrade or reset this Windows machine as a node"}
+	cmd := &cobra.Command{
+		Use:   "node",
+		Short: "Check, join, upgrade or reset this Windows machine as a node",
+		// Without these two, a mistyped subcommand would exit with 0.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(checkCommand(open), joinCommand(open), upgradeCommand(open), resetCommand(open))
 	return cmd
 }
@@ -60,6 +66,7 @@ func installFlags(flags *pflag.FlagSet, o *node.Install) {
 	flags.StringVar(&o.Source.KubernetesURL, "kubernetes-url", release.KubernetesURL, "where Kubernetes' releases are")
 	flags.StringVar(&o.Source.ContainerdURL, "containerd-url", release.ContainerdURL, "where containerd's releases are")
 	flags.DurationVar(&o.Timeout, "timeout", 5*time.Minute, "how long to wait for a service, or for a drain")
+	flags.DurationVar(&o.MinReady, "min-ready", 5*time.Second, "how long a started kubelet must stay healthy")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "print the steps, and change nothing")
 }
 

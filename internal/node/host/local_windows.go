@@ -66,15 +66,15 @@ func (l local) Facts() (Facts, error) {
 			_ = key.Close()
 		}
 	}
-	addresses, err := net.InterfaceAddrs()
+	addresses, _ := net.InterfaceAddrs() // Only a check needs them, and it says if there are none.
 	for _, address := range addresses {
 		if prefix, err := netip.ParsePrefix(address.String()); err == nil && prefix.Addr().IsGlobalUnicast() {
 			facts.Addresses = append(facts.Addresses, prefix.Addr())
 		}
 	}
-	var nameErr error
-	facts.Hostname, nameErr = os.Hostname()
-	return facts, errors.Join(err, nameErr, windows.GetDiskFreeSpaceEx(windows.StringToUTF16Ptr(l.layout.Root), &facts.FreeBytes, nil, nil))
+	var err error
+	facts.Hostname, err = os.Hostname()
+	return facts, errors.Join(err, windows.GetDiskFreeSpaceEx(windows.StringToUTF16Ptr(l.layout.Root), &facts.FreeBytes, nil, nil))
 }
 
 func (local) Lock() (func(), error) {

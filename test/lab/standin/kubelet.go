@@ -66,9 +66,14 @@ func Kubelet(ctx context.Context, command []string, issue Issuer) error {
 	if err != nil {
 		return err
 	}
+	ctx, end := context.WithCancel(ctx)
+	defer end()
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if behaviour == Sick {
+		switch behaviour {
+		case Sick:
 			w.WriteHeader(http.StatusInternalServerError)
+		case Falters:
+			time.AfterFunc(time.Second, end)
 		}
 	})}
 	context.AfterFunc(ctx, func() { _ = server.Close() })

@@ -18,6 +18,8 @@ const (
 	Healthy = "healthy"
 	// Dies exits at its start, after it has logged its bootstrap kubeconfig.
 	Dies = "dies"
+	// Falters exits a second after its first health check.
+	Falters = "falters"
 	// Sick runs, and fails its health check.
 	Sick = "sick"
 )

@@ -54,6 +54,18 @@ static BOOL query_service(SC_HANDLE h, DWORD level, BYTE *out, DWORD size, DWORD
   return GetLastError() == ERROR_INVALID_LEVEL && out && memset(out, 0, size);
 }
 
+// Wine goes on calling a service running after its process has died.
+static typeof(QueryServiceStatusEx) *real_status;
+static BOOL service_status(SC_HANDLE h, SC_STATUS_TYPE level, BYTE *out, DWORD size, DWORD *needed) {
+  if (!real_status(h, level, out, size, needed)) return FALSE;
+  SERVICE_STATUS_PROCESS *status = (void *)out;
+  if (status->dwCurrentState == SERVICE_STOPPED || !status->dwProcessId) return TRUE;
+  HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, status->dwProcessId);
+  if (!process || WaitForSingleObject(process, 0) == WAIT_OBJECT_0) status->dwCurrentState = SERVICE_STOPPED, status->dwProcessId = 0;
+  if (process) CloseHandle(process);
+  return TRUE;
+}
+
 static FARPROC lookup(HMODULE module, const char *name) {
   void *found = GetProcAddress(module, name);
   if (!found || IS_INTRESOURCE(name)) return found;
@@ -63,6 +75,7 @@ static FARPROC lookup(HMODULE module, const char *name) {
   WRAP("WSAIoctl", real_ioctl, socket_ioctl);
   WRAP("ChangeServiceConfig2W", real_change, change_service);
   WRAP("QueryServiceConfig2W", real_query, query_service);
+  WRAP("QueryServiceStatusEx", real_status, service_status);
   return found;
 }
 

@@ -10,7 +10,8 @@ set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 : "${1:?usage: see the head of this file}"
 WINEPREFIX=$(realpath -m "${REFIT_WINE:-${XDG_CACHE_HOME:-$HOME/.cache}/refit/wine}")
-export WINEPREFIX WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+# Wine would run its own dism.exe and netsh.exe even where a test has replaced them.
+export WINEPREFIX WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=;dism.exe,netsh.exe=n,b'
 export LC_ALL=C.UTF-8
 unset DISPLAY WAYLAND_DISPLAY
 system=$WINEPREFIX/drive_c/windows/system32

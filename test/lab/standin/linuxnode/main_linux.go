@@ -28,7 +28,9 @@ func main() {
 		fmt.Fprintln(os.Stderr, "linuxnode runs only on a lab's spare worker")
 		os.Exit(2)
 	}
-	if err := nodecmd.Command(func() (host.Host, error) { return linux{}, nil }).Execute(); err != nil {
+	cmd := nodecmd.Command(func() (host.Host, error) { return linux{}, nil })
+	cmd.SilenceUsage = true
+	if err := cmd.Execute(); err != nil {
 		os.Exit(nodecmd.ExitCode(err))
 	}
 }
@@ -61,7 +63,7 @@ func unit(name string) string { return "/run/" + name + ".service" }
 func leader(name string) int {
 	text, _ := os.ReadFile(unit(name) + ".pid")
 	pid, _ := strconv.Atoi(string(text))
-	if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); len(command) == 0 {
+	if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)); err != nil || strings.Contains(string(stat), ") Z ") {
 		return 0
 	}
 	return pid
