@@ -111,6 +111,8 @@ func TestJoinFromAnOfflineFolderAndADiscoveryFile(t *testing.T) {
 	anonymous := fmt.Sprintf("apiVersion: v1\nkind: Config\nclusters:\n- {name: c, cluster: {server: %q, certificate-authority: ca.pem}}\n", s.front.URL)
 	line := "join --offline " + folder + " --discovery-file " + s.put("/my/discovery.yaml", saved(anonymous))
 	s.run(line, 1, "holds no user")
+	s.run("join --discovery-file "+s.put("/my/tabs.yaml", "users:\n\t- token: "+token), 1, "is not a kubeconfig: yaml: line 2")
+	s.run("join --discovery-file "+s.put("/my/kindless.yaml", "{kind: Secret, apiVersion: v1, token: "+token+"}"), 1, "kind: Config")
 	s.run(line+" --dry-run --token "+token, 0)
 	s.put("/my/discovery.yaml", saved(anonymous+"users: [{name: u, user: {token: "+token+"}}]\ncontexts: [{name: x, context: {cluster: c, user: u}}]\ncurrent-context: x\n"))
 	s.run(line+" --kubelet-patch "+s.put("/my/patch.yaml", saved("# fewer\n---\nmaxPods: 7\n---\n---\npodLogsDir: /logs\n")), 0, "is joined")

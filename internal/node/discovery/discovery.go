@@ -42,7 +42,10 @@ var (
 	errUnsigned = fmt.Errorf("%w: it has expired, or is another cluster's", ErrToken)
 )
 
-var pinFormat = regexp.MustCompile(`^(?i)sha256:[0-9a-f]{64}$`)
+var (
+	pinFormat     = regexp.MustCompile(`^(?i)sha256:[0-9a-f]{64}$`)
+	harmlessCause = regexp.MustCompile(`yaml: line \d+: [a-z ]+|illegal base64 data`)
+)
 
 // Options name a cluster: by Endpoint, Token and Pins, or by File.
 type Options struct {
@@ -228,7 +231,8 @@ func fromFile(o Options) (Trust, error) {
 	config, err := clientcmd.Load(text)
 	if err != nil {
 		// The decoder's message can quote the file, and so its credential.
-		return Trust{}, fmt.Errorf("--discovery-file %s is not a kubeconfig", o.File)
+		cause := cmp.Or(harmlessCause.FindString(err.Error()), "it needs YAML with apiVersion: v1 and kind: Config")
+		return Trust{}, fmt.Errorf("--discovery-file %s is not a kubeconfig: %s", o.File, cause)
 	}
 	if config.CurrentContext != "" {
 		err = clientcmdapi.MinifyConfig(config)
