@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -17,6 +18,9 @@ const (
 	tailBytes    = 8 << 10
 	tailLines    = 15
 )
+
+// anyToken finds those of earlier runs, which a later command does not know.
+var anyToken = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
 
 // launch is the start of a service.
 type launch struct {
@@ -81,7 +85,7 @@ func logTail(path, secret string) string {
 	if secret != "" {
 		text = strings.ReplaceAll(text, secret, "[token]")
 	}
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(anyToken.ReplaceAllString(text, "[token]"), "\n")
 	if shortErr == nil && len(lines) > 1 {
 		lines = lines[1:] // It begins in the middle.
 	}

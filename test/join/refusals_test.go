@@ -166,6 +166,8 @@ func TestCheckAfterAJoin(t *testing.T) {
 	}
 	must(t, s.StopService(t.Context(), "kubelet"), api.CoreV1().Nodes().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
 	s.run("check", 1, "kubelet is stopped", "Server closed", "Start-Service kubelet", "registers it again")
+	s.put("/var/log/kubelet/kubelet.log", "an earlier run logged "+token)
+	s.run("check", 1, "an earlier run logged [token]")
 	must(t, s.DeleteService("kubelet"))
 	s.run("check", 1, "there is no service kubelet")
 }
