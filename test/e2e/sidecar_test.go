@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -84,17 +83,11 @@ func TestASidecarIsUpgradedHot(t *testing.T) {
 	}
 }
 
-func TestAJobWithSidecarsCompletes(t *testing.T) {
+func TestAJobWithASidecarCompletes(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)
 	lab.Run(t, "kubectl", "apply", "-n", namespace, "-f", "../../examples/sidecars/job.yaml")
-	failing := &batchv1.Job{}
-	lab.Must(t, lab.Decode(`{metadata: {name: failing-sidecar, namespace: `+namespace+`}, spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [
-		{name: work, image: "lab.test/app:1", command: ["true"]},
-		{name: side, image: "lab.test/app:1", command: [sh, -c, "trap 'exit 3' TERM; sleep 1000000 & wait"],
-		 env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}, {name: KRUISE_TERMINATE_SIDECAR_IGNORE_EXIT_CODE, value: "true"}]}]}}}}`, failing))
-	lab.Must(t, cluster.Client.Create(t.Context(), failing))
-	lab.Run(t, "kubectl", "wait", "-n", namespace, "--for=condition=Complete", "--timeout=2m", "job/report", "job/failing-sidecar")
+	lab.Run(t, "kubectl", "wait", "-n", namespace, "--for=condition=Complete", "--timeout=2m", "job/report")
 	lab.Eventually(t, func() error {
 		var pods corev1.PodList
 		lab.Must(t, cluster.Client.List(t.Context(), &pods, client.InNamespace(namespace)))

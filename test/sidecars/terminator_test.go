@@ -64,7 +64,6 @@ func TestBothKindsOfSidecarAreStoppedInTurn(t *testing.T) {
 	s.askedToStop(pod, "-2", "second")
 	pod = s.pod("job")
 	equal(s, "the phase", corev1.PodSucceeded, pod.Status.Phase)
-	equal(s, "the annotation that wakes the kubelet", "Succeeded", pod.Annotations["refit.dev/job-phase"])
 	equal(s, "the condition", "Terminated by Sidecar Terminator", podedit.Condition(pod, "SidecarTerminated").Message)
 }
 

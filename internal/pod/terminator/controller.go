@@ -27,9 +27,6 @@ import (
 const (
 	eventReason         = "SidecarTerminator"
 	terminatedCondition = "SidecarTerminated"
-	// phaseAnnotation makes the kubelet take the phase in. It acts on a pod's
-	// metadata but not on its status, and would else put the sidecar's exit code back.
-	phaseAnnotation = "refit.dev/job-phase"
 )
 
 // Options configures the controller.
@@ -78,7 +75,6 @@ func (t *terminator) finish(ctx context.Context, pod *corev1.Pod) error {
 	if due.phase != "" {
 		before := pod.DeepCopy()
 		pod.Status.Phase = due.phase
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, phaseAnnotation, string(due.phase))
 		pod.Status.Conditions = append(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == terminatedCondition }),
 			corev1.PodCondition{Type: terminatedCondition, Status: corev1.ConditionTrue, Message: "Terminated by Sidecar Terminator", LastTransitionTime: metav1.NewTime(time.Now())})
 		if err := t.client.Status().Patch(ctx, pod, unchangedSince(before)); err != nil {
