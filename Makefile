@@ -1,6 +1,9 @@
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
+# As for the image, so that Go compiles each package once for tests, the lab and releases.
+export CGO_ENABLED ?= 0
+
 .PHONY: test lint generate check-generated bench bench-planners
 
 # The first run builds the sandbox's control plane, hence the long timeout.
