@@ -83,11 +83,28 @@ func TestASidecarIsUpgradedHot(t *testing.T) {
 	}
 }
 
-func TestAJobWithASidecarCompletes(t *testing.T) {
+func TestJobsWithSidecarsComplete(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)
 	lab.Run(t, "kubectl", "apply", "-n", namespace, "-f", "../../examples/sidecars/job.yaml")
-	lab.Run(t, "kubectl", "wait", "-n", namespace, "--for=condition=Complete", "--timeout=2m", "job/report")
+	applyText(t, namespace, `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: failing-sidecar}
+spec:
+  backoffLimit: 0
+  completions: 6
+  parallelism: 6
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+      - {name: work, image: "lab.test/app:1", command: ["true"]}
+      - name: side
+        image: lab.test/app:1
+        command: [sh, -c, "trap 'exit 3' TERM; sleep 1000000 & wait"]
+        env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}, {name: KRUISE_TERMINATE_SIDECAR_IGNORE_EXIT_CODE, value: "true"}]`)
+	lab.Run(t, "kubectl", "wait", "-n", namespace, "--for=condition=Complete", "--timeout=2m", "job/report", "job/failing-sidecar")
 	lab.Eventually(t, func() error {
 		var pods corev1.PodList
 		lab.Must(t, cluster.Client.List(t.Context(), &pods, client.InNamespace(namespace)))

@@ -1,6 +1,7 @@
 package sidecars
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -65,6 +66,16 @@ func TestBothKindsOfSidecarAreStoppedInTurn(t *testing.T) {
 	pod = s.pod("job")
 	equal(s, "the phase", corev1.PodSucceeded, pod.Status.Phase)
 	equal(s, "the condition", "Terminated by Sidecar Terminator", podedit.Condition(pod, "SidecarTerminated").Message)
+
+	// A kubelet that overwrites the phase is told again, by a change that it acts on.
+	told := pod.Annotations["refit.dev/job-ended"]
+	s.exit("app first")
+	s.eventually(func() error {
+		if pod = s.pod("job"); pod.Status.Phase != corev1.PodSucceeded || pod.Annotations["refit.dev/job-ended"] == told {
+			return fmt.Errorf("the pod is %s, with annotations %v", pod.Status.Phase, pod.Annotations)
+		}
+		return nil
+	})
 }
 
 func TestASidecarMarkedForTheOtherKindOfNodeIsReported(t *testing.T) {

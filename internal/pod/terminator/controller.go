@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	eventrecord "k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,10 +24,7 @@ import (
 	"refit.dev/refit/internal/pod/sidecar/record"
 )
 
-const (
-	eventReason         = "SidecarTerminator"
-	terminatedCondition = "SidecarTerminated"
-)
+const eventReason = "SidecarTerminator"
 
 // Options configures the controller.
 type Options struct {
@@ -39,6 +36,8 @@ type Options struct {
 type terminator struct {
 	client   client.Client
 	recorder eventrecord.EventRecorder
+	// dueSince holds, by UID, when a pod's phase was first found due.
+	dueSince *utilcache.Expiring
 }
 
 // Add registers the controller.
@@ -51,10 +50,13 @@ func Add(mgr ctrl.Manager, options Options) error {
 		}))).
 		Owns(&v1beta1.ContainerRecreateRequest{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, RateLimiter: options.RateLimiter}).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), &terminator{mgr.GetClient(), options.Recorder}))
+		Complete(reconcile.AsReconciler(mgr.GetClient(), &terminator{mgr.GetClient(), options.Recorder, utilcache.NewExpiring()}))
 }
 
 func (t *terminator) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
+	if wait := t.kubeletsTurn(pod); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	err := t.finish(ctx, pod)
 	// The newer pod, or the request that the cache lacks, arrives as an event of its own.
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
@@ -73,11 +75,7 @@ func (t *terminator) finish(ctx context.Context, pod *corev1.Pod) error {
 		return fmt.Errorf("reading the pod's node: %w", err)
 	}
 	if due.phase != "" {
-		before := pod.DeepCopy()
-		pod.Status.Phase = due.phase
-		pod.Status.Conditions = append(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == terminatedCondition }),
-			corev1.PodCondition{Type: terminatedCondition, Status: corev1.ConditionTrue, Message: "Terminated by Sidecar Terminator", LastTransitionTime: metav1.NewTime(time.Now())})
-		if err := t.client.Status().Patch(ctx, pod, unchangedSince(before)); err != nil {
+		if err := t.setPhase(ctx, pod, due.phase); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
