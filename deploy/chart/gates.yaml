@@ -19,7 +19,7 @@ groups:
     EnablePodProbeMarkerOnServerless, EnhancedLivenessProbe]
 - name: ""
   default: false
-  gates: [EnableExternalCerts]
+  gates: [EnableExternalCerts, ContainerAffinity]
 aliases:
   EnhancedLivenessProbeGate: EnhancedLivenessProbe
   ForceDeleteTimeoutExpectationFeatureGate: ForceDeleteTimeoutExpectationGate
@@ -32,7 +32,7 @@ rules:
 - cause: KruiseDaemon
   value: false
   targets: [PreDownloadImageForInPlaceUpdate, PreDownloadImageForDaemonSetUpdate, DaemonWatchingPod,
-    InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate, SidecarTerminator, ImagePullJobGate, EnhancedLivenessProbe]
+    InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate, SidecarTerminator, ImagePullJobGate, EnhancedLivenessProbe, ContainerAffinity]
 - {cause: PreDownloadImageForInPlaceUpdate, value: true, targets: [ImagePullJobGate]}
 - {cause: PreDownloadImageForDaemonSetUpdate, value: true, targets: [ImagePullJobGate]}
 - {cause: ResourcesDeletionProtection, value: false, targets: [DeletionProtectionForCRDCascadingGate]}

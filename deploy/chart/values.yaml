@@ -66,6 +66,10 @@ daemon:
     configmap: credential-provider-config
     # A host directory to mount as ~/.aws.
     awsCredentialsDir: ""
+  affinity:
+    # With the gate ContainerAffinity, let Linux agents pin too. They then mount the kubelet's directory.
+    linux: false
+    linuxKubeletDir: /var/lib/kubelet
   # On Windows, a memory limit below 256Mi other than 0 becomes 256Mi.
   resources:
     requests:

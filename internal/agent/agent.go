@@ -68,7 +68,7 @@ func wireDuties(kit *duty.Kit, options Options) ([]duty.Run, error) {
 		name string
 		// wire returns no Run for a duty that is turned off.
 		wire func(*duty.Kit, Options) (duty.Run, error)
-	}{{"pull", pullDuty}, {"probe", probeDuty}, {"restart", restartDuty}, {"metadata", metadataDuty}, {"cleanup", cleanupDuty}} {
+	}{{"pull", pullDuty}, {"probe", probeDuty}, {"restart", restartDuty}, {"metadata", metadataDuty}, {"cleanup", cleanupDuty}, {"affinity", affinityDuty}} {
 		own := *kit
 		own.Logger = kit.Logger.WithName(d.name)
 		run, err := d.wire(&own, options)

@@ -27,10 +27,11 @@ type Options struct {
 
 	Runtime cri.Location
 
-	Pull    PullOptions
-	Probe   ProbeOptions
-	Restart RestartOptions
-	Cleanup CleanupOptions
+	Pull     PullOptions
+	Probe    ProbeOptions
+	Restart  RestartOptions
+	Cleanup  CleanupOptions
+	Affinity AffinityOptions
 }
 
 // DefaultOptions returns the options of an agent given no flags.
@@ -46,6 +47,7 @@ func DefaultOptions() Options {
 		Probe:       defaultProbeOptions(),
 		Restart:     RestartOptions{HookHosts: []string{"*"}},
 		Cleanup:     defaultCleanupOptions(),
+		Affinity:    defaultAffinityOptions(),
 	}
 }
 
@@ -65,4 +67,5 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.Probe.addFlags(flags)
 	o.Restart.addFlags(flags)
 	o.Cleanup.addFlags(flags)
+	o.Affinity.addFlags(flags)
 }

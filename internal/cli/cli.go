@@ -9,7 +9,6 @@ import (
 
 	"refit.dev/refit/internal/cli/nodecmd"
 	"refit.dev/refit/internal/cli/terminal"
-	"refit.dev/refit/internal/node/host"
 )
 
 // Run executes a command line and returns its exit code.
@@ -20,7 +19,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), imagesCommand(), installCommand(), nodecmd.Command(host.Local), statusCommand(), versionCommand())
+	root.AddCommand(demoCommand(), imagesCommand(), installCommand(), nodeCommand(), statusCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

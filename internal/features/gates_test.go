@@ -18,7 +18,7 @@ func TestDefaults(t *testing.T) {
 		DaemonWatchingPod, InPlaceUpdateEnvFromMetadata, KruiseDaemon, PodIndexLabel, PodProbeMarkerGate,
 		PodUnavailableBudgetDeleteGate, PodWebhook, StatefulSetAutoDeletePVC, WorkloadSpread,
 	}
-	if diff := cmp.Diff(want, on); diff != "" || len(All()) != 36 {
+	if diff := cmp.Diff(want, on); diff != "" || len(All()) != 37 {
 		t.Errorf("%d gates; those that are on differ:\n%s", len(All()), diff)
 	}
 }
@@ -28,7 +28,7 @@ func TestParse(t *testing.T) {
 		"":                                {PodWebhook: true, CloneSetShortHash: false},
 		" CloneSetShortHash = true ,\r\n": {CloneSetShortHash: true},
 		"CloneSetShortHash=true,CloneSetShortHash=false": {CloneSetShortHash: false},
-		"AllAlpha=true":                           {TemplateNoDefaults: true, EnableExternalCerts: false, ResourceDistributionGate: false},
+		"AllAlpha=true":                           {TemplateNoDefaults: true, EnableExternalCerts: false, ContainerAffinity: false, ResourceDistributionGate: false},
 		"CloneSetShortHash=false,AllAlpha=true":   {CloneSetShortHash: false, SidecarTerminator: true},
 		"EnableExternalCerts=true,AllAlpha=false": {EnableExternalCerts: true},
 		"AllBeta=true":                            {ResourcesDeletionProtection: true, CloneSetShortHash: false},

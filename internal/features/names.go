@@ -43,6 +43,9 @@ const (
 	EnableExternalCerts                       Gate = "EnableExternalCerts"
 )
 
+// ContainerAffinity is Refit's own: it lets AffinityPolicies pin containers to CPUs.
+const ContainerAffinity Gate = "ContainerAffinity"
+
 // A group is a name that sets every gate of a stage not named on its own.
 const (
 	allAlpha Gate = "AllAlpha"
@@ -92,6 +95,8 @@ var definitions = map[Gate]definition{
 	EnhancedLivenessProbe:                     {group: allAlpha},
 	// In no group: it needs an issuer, and without one all admission fails.
 	EnableExternalCerts: {},
+	// In no group: settings carried over from OpenKruise must not turn it on.
+	ContainerAffinity: {},
 }
 
 // aliases are the spellings that OpenKruise's manual gives.
@@ -116,7 +121,7 @@ var rules = []rule{
 	}},
 	{KruiseDaemon, false, []Gate{
 		PreDownloadImageForInPlaceUpdate, PreDownloadImageForDaemonSetUpdate, DaemonWatchingPod,
-		InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate, SidecarTerminator, ImagePullJobGate, EnhancedLivenessProbe,
+		InPlaceUpdateEnvFromMetadata, PodProbeMarkerGate, SidecarTerminator, ImagePullJobGate, EnhancedLivenessProbe, ContainerAffinity,
 	}},
 	{PreDownloadImageForInPlaceUpdate, true, []Gate{ImagePullJobGate}},
 	{PreDownloadImageForDaemonSetUpdate, true, []Gate{ImagePullJobGate}},

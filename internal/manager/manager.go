@@ -157,6 +157,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		w.probeControllers(),
 		w.sidecarControllers(),
 		w.guardControllers(),
+		w.affinityControllers(),
 	) {
 		problems = append(problems, w.manager.Add(launcher{w, c}))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	processors "refit.dev/refit/internal/affinity/system"
 	"refit.dev/refit/internal/node/discovery"
 	"refit.dev/refit/internal/node/host"
 	"refit.dev/refit/internal/node/kubeletconfig"
@@ -23,7 +24,8 @@ type survey struct {
 	version  *version.Version
 	config   kubeletconfig.Config
 	// ownRuntime is true if containerd is Refit's to install and start.
-	ownRuntime bool
+	ownRuntime     bool
+	runtimeVersion string
 	// state is known after a join.
 	state readiness.State
 }
@@ -80,5 +82,6 @@ func (m *Machine) survey(ctx context.Context, o Options) (*survey, error) {
 		m.checkCluster(ctx, s)
 		s.add(m.ports(s.config))
 	}
+	s.add(kubeletAffinity(s, processors.Local())...)
 	return s, context.Cause(ctx)
 }

@@ -32,6 +32,7 @@ func (m *Machine) checkRuntime(ctx context.Context, s *survey) {
 			s.add(c.ok("%s %s answers at %s", found.name, found.version, endpoint))
 		}
 		s.add(m.cniFolders(found))
+		s.runtimeVersion = found.version
 		if m.joined() && m.layout.Windows() {
 			s.add(m.network()...)
 		}
@@ -44,7 +45,7 @@ func (m *Machine) checkRuntime(ctx context.Context, s *survey) {
 			fix("Start containerd with its CRI plugin on. Before a join, you can also remove its service and %s.", m.layout.Containerd("")))
 		return
 	}
-	s.ownRuntime = true
+	s.ownRuntime, s.runtimeVersion = true, s.ContainerdVersion
 	s.add(c.ok("none runs; the join installs containerd %s", s.ContainerdVersion),
 		check("cni").ok("containerd will use %s and %s", m.layout.Path(cniBinDir), m.layout.Path(cniConfDir)))
 }

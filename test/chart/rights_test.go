@@ -62,7 +62,7 @@ func TestManagerEditsDefinitionsAndWebhooksOnlyByName(t *testing.T) {
 }
 
 func TestPolicyCoversEveryWriteOfTheAgent(t *testing.T) {
-	rendered := render(t, "featureGates: AllAlpha=true,AllBeta=true")
+	rendered := render(t, "featureGates: AllAlpha=true,AllBeta=true,ContainerAffinity=true")
 	confined := []string{"events"}
 	for _, rule := range all[admissionv1.ValidatingAdmissionPolicy](t, rendered, "ValidatingAdmissionPolicy")["refit-agent"].Spec.MatchConstraints.ResourceRules {
 		confined = append(confined, rule.Resources...)

@@ -75,6 +75,8 @@ func TestAgentIsConfinedToItsNode(t *testing.T) {
 	}
 	for _, patch := range []string{
 		`{"status":{"message":"changed"}}`,
+		`{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`,
+		`{"status":{"startTime":null}}`,
 		`{"metadata":{"labels":{"added":"yes"}}}`,
 		`{"metadata":{"finalizers":["lab.test/added"]}}`,
 		`{"metadata":{"annotations":{"added":"yes"}}}`,

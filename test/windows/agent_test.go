@@ -27,6 +27,7 @@ func TestWindowsAgent(t *testing.T) {
 	program, node := buildAgent(t), cluster.Nodes[1]
 	replaceAgent(t, node, program)
 	t.Run("cleans up beside a Linux node", func(t *testing.T) { testMixedCleanup(t, cluster.Nodes[0], node) })
+	t.Run("reports a pin that it cannot make", func(t *testing.T) { testFailedPin(t, node) })
 	for name, test := range map[string]func(*testing.T, *lab.Node){
 		"pulls an image with a password":          testPull,
 		"restarts a container after its hook":     testRestart,

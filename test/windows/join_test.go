@@ -150,6 +150,8 @@ func TestWindowsNodeCommands(t *testing.T) {
 	before := m.state()
 	m.refit("check "+arguments, 0, "Windows Server 2022 Datacenter, build 20348", "Containers is not enabled", "win-1 is free", `free on C:\`)
 
+	checkAffinity(m)
+
 	m.release("1.33.5", standin.Healthy)
 	m.refit(join, 3, "Restart-Computer")
 	const pending = `HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\Component Based Servicing\RebootPending`

@@ -16,6 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "refit.dev", Version: "v1alpha1"}
 // AddToScheme registers this package's types.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, imageKinds()...)
+	scheme.AddKnownTypes(GroupVersion, affinityKinds()...)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -1,6 +1,7 @@
 {{- if include "refit.workloads" . | splitList " " | has "refit-agent" }}
 {{- $daemon := .Values.daemon }}
 {{- $plugins := $daemon.credentialProvider }}
+{{- $pins := and (include "refit.gates" . | fromJson).ContainerAffinity $daemon.affinity.linux }}
 {{- $args := list (printf "--host-runtime-dir=%s" $daemon.socketLocation) }}
 {{- with $daemon.socketFile }}{{ $args = append $args (printf "--socket-file=%s" .) }}{{ end }}
 {{ include "refit.agentDaemonSet" (dict "root" . "name" "refit-agent" "os" "linux") }}
@@ -20,6 +21,11 @@
         volumeMounts:
         # The directory, because a restarted runtime makes a new socket. Propagation lets the host unmount what is below it.
         - {name: runtime, mountPath: /hostvarrun, readOnly: true, mountPropagation: HostToContainer}
+        {{- if $pins }}
+        # The directory, because the kubelet replaces its state files.
+        - {name: kubelet, mountPath: /var/lib/kubelet, readOnly: true, mountPropagation: HostToContainer}
+        - {name: affinity, mountPath: /var/lib/kubelet/refit}
+        {{- end }}
         {{- if $plugins.enable }}
         - {name: plugins, mountPath: /kruise/plugins, readOnly: true}
         - {name: plugin-config, mountPath: /kruise/CredentialProviderPlugin.yaml, subPath: CredentialProviderPlugin.yaml, readOnly: true}
@@ -30,6 +36,12 @@
       volumes:
       - name: runtime
         hostPath: {path: {{ quote $daemon.socketLocation }}, type: Directory}
+      {{- if $pins }}
+      - name: kubelet
+        hostPath: {path: {{ quote $daemon.affinity.linuxKubeletDir }}, type: Directory}
+      - name: affinity
+        hostPath: {path: {{ printf "%s/refit" $daemon.affinity.linuxKubeletDir | quote }}, type: DirectoryOrCreate}
+      {{- end }}
       {{- if $plugins.enable }}
       - name: plugins
         hostPath:

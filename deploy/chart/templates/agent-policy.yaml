@@ -19,7 +19,7 @@ spec:
       resources: [nodeimages/status, nodepodprobes/status, containerrecreaterequests/status]
       operations: [UPDATE]
       scope: "*"
-    - {apiGroups: [refit.dev], apiVersions: ["*"], resources: [nodecleanups/status, nodeimagepolicies/status], operations: [UPDATE], scope: "*"}
+    - {apiGroups: [refit.dev], apiVersions: ["*"], resources: [nodecleanups/status, nodeimagepolicies/status, nodetopologies/status], operations: [UPDATE], scope: "*"}
   matchConditions:
   - name: agent
     expression: request.userInfo.username == 'system:serviceaccount:{{ .Values.installation.namespace }}:refit-agent'
@@ -38,13 +38,21 @@ spec:
     expression: oldObject.metadata.?annotations.orValue({})
   - name: after
     expression: object.metadata.?annotations.orValue({})
+  - name: statusBefore
+    expression: oldObject.?status.orValue({})
+  - name: statusAfter
+    expression: object.?status.orValue({})
   validations:
   - expression: variables.node != '' && variables.home == variables.node
     reason: Forbidden
     message: an agent may write only to what is on the node that its token is bound to
   - expression: |-
       !variables.isPod || (
-        object.?status == oldObject.?status &&
+        variables.statusBefore.all(key, key == 'conditions' || key in variables.statusAfter) &&
+        variables.statusAfter.all(key, key == 'conditions' ||
+          (key in variables.statusBefore && variables.statusBefore[key] == variables.statusAfter[key])) &&
+        object.?status.?conditions.orValue([]).filter(c, c.type != 'refit.dev/CPUsPinned') ==
+          oldObject.?status.?conditions.orValue([]).filter(c, c.type != 'refit.dev/CPUsPinned') &&
         object.metadata.?labels == oldObject.metadata.?labels &&
         object.metadata.?finalizers == oldObject.metadata.?finalizers &&
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
@@ -53,7 +61,7 @@ spec:
         variables.after.all(key, key == 'apps.kruise.io/runtime-containers-meta' ||
           (key in variables.before && variables.before[key] == variables.after[key])))
     reason: Forbidden
-    message: an agent may change nothing of a pod but the annotation apps.kruise.io/runtime-containers-meta
+    message: an agent may change nothing of a pod but the annotation apps.kruise.io/runtime-containers-meta and the condition refit.dev/CPUsPinned
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

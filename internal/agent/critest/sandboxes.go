@@ -37,6 +37,9 @@ func (s *Server) ListPodSandbox(context.Context, *runtimeapi.ListPodSandboxReque
 	for i := range s.sandboxes {
 		answer.Items = append(answer.Items, &runtimeapi.PodSandbox{Id: strconv.Itoa(i)})
 	}
+	for pod, handler := range s.handlers {
+		answer.Items = append(answer.Items, &runtimeapi.PodSandbox{Id: pod, RuntimeHandler: handler, Metadata: &runtimeapi.PodSandboxMetadata{Uid: pod}})
+	}
 	return answer, nil
 }
 

@@ -38,7 +38,10 @@ type Server struct {
 	sandboxes    []string
 	sandboxImage string
 	exec         ExecFunc
-	onStop       func(Container, int64)
+	// version is the runtime's, and handlers holds the runtime handler of some pods.
+	version  string
+	handlers map[string]string
+	onStop   func(Container, int64)
 }
 
 // Hook runs before a call, with its request. It may block, and an error fails the call.
@@ -47,7 +50,7 @@ type Hook func(ctx context.Context, request any) error
 // Start serves until the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{t: t, Location: location(t), hooks: map[string]Hook{}, calls: map[string]int{}}
+	s := &Server{t: t, Location: location(t), hooks: map[string]Hook{}, calls: map[string]int{}, version: "test", handlers: map[string]string{}}
 	endpoints, err := s.Location.Endpoints()
 	if err != nil {
 		t.Fatal(err)
@@ -111,6 +114,8 @@ func (s *Server) intercept(ctx context.Context, request any, info *grpc.UnarySer
 }
 
 // Version implements CRI.
-func (*Server) Version(context.Context, *runtimeapi.VersionRequest) (*runtimeapi.VersionResponse, error) {
-	return &runtimeapi.VersionResponse{Version: "0.1.0", RuntimeName: Name, RuntimeVersion: "test", RuntimeApiVersion: "v1"}, nil
+func (s *Server) Version(context.Context, *runtimeapi.VersionRequest) (*runtimeapi.VersionResponse, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &runtimeapi.VersionResponse{Version: "0.1.0", RuntimeName: Name, RuntimeVersion: s.version, RuntimeApiVersion: "v1"}, nil
 }

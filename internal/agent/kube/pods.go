@@ -4,7 +4,7 @@ import corev1 "k8s.io/api/core/v1"
 
 // TrimPod drops the bulk of a pod: scheduling, all volumes but images, and of its
 // containers all but name, image, ports, hooks, restart policy, and the names and sources
-// of env entries.
+// of env entries. A Guaranteed pod keeps its requests, and any pod whether it is a HostProcess pod.
 func TrimPod(pod *corev1.Pod) {
 	spec := &pod.Spec
 	var images []corev1.Volume
@@ -14,16 +14,24 @@ func TrimPod(pod *corev1.Pod) {
 		}
 	}
 	spec.Volumes, spec.Affinity, spec.Tolerations, spec.TopologySpreadConstraints = images, nil, nil, nil
+	hostProcess := HostProcess(pod)
 	spec.NodeSelector, spec.SecurityContext = nil, nil
+	if hostProcess {
+		spec.SecurityContext = &corev1.PodSecurityContext{WindowsOptions: &corev1.WindowsSecurityContextOptions{HostProcess: new(true)}}
+	}
 	for i, c := range spec.EphemeralContainers {
 		spec.EphemeralContainers[i].EphemeralContainerCommon = corev1.EphemeralContainerCommon{Name: c.Name, Image: c.Image}
 	}
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
 			c := &containers[i]
+			var kept corev1.ResourceRequirements
+			if pod.Status.QOSClass == corev1.PodQOSGuaranteed {
+				kept.Requests = c.Resources.Requests
+			}
 			*c = corev1.Container{
 				Name: c.Name, Image: c.Image, Ports: c.Ports, Lifecycle: c.Lifecycle, Env: c.Env,
-				RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
+				RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules, Resources: kept,
 			}
 			for j := range c.Env {
 				c.Env[j].Value = ""
@@ -36,4 +44,17 @@ func TrimPod(pod *corev1.Pod) {
 			s.VolumeMounts, s.Resources, s.AllocatedResources, s.User = nil, nil, nil, nil
 		}
 	}
+}
+
+// HostProcess reports whether the pod's containers run on a Windows host itself. Either all do, or none.
+func HostProcess(pod *corev1.Pod) bool {
+	asks := func(options *corev1.WindowsSecurityContextOptions) bool {
+		return options != nil && options.HostProcess != nil && *options.HostProcess
+	}
+	for i := range pod.Spec.Containers {
+		if own := pod.Spec.Containers[i].SecurityContext; own != nil && asks(own.WindowsOptions) {
+			return true
+		}
+	}
+	return pod.Spec.SecurityContext != nil && asks(pod.Spec.SecurityContext.WindowsOptions)
 }

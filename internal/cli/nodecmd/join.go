@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"refit.dev/refit/internal/affinity/system"
 	"refit.dev/refit/internal/cli/terminal"
 	"refit.dev/refit/internal/node"
 	"refit.dev/refit/internal/node/kubeletconfig"
@@ -38,6 +40,7 @@ func joinFlags(cmd *cobra.Command) (parse func(args []string) (node.Options, err
 	flags.StringVar(&o.ContainerdVersion, "containerd-version", node.DefaultContainerd, "the version to install if no runtime runs")
 	flags.BoolVar(&o.HyperV, "hyper-v", false, "also enable the Windows feature Hyper-V")
 	installFlags(flags, &o.Install)
+	affinityFlags(flags, &o.Settings.Affinity)
 
 	return func(args []string) (_ node.Options, err error) {
 		// kubeadm's line may come whole, as one argument, and with the backslashes that continue it.
@@ -55,6 +58,16 @@ func joinFlags(cmd *cobra.Command) (parse func(args []string) (node.Options, err
 		o.Settings.Patches, err = kubeletconfig.ReadPatches(patches)
 		return o, err
 	}
+}
+
+func affinityFlags(flags *pflag.FlagSet, a *kubeletconfig.Affinity) {
+	flags.StringVar(&a.CPUPolicy, "cpu-manager-policy", "", "the kubelet's own CPU policy: none or static")
+	flags.StringSliceVar(&a.CPUOptions, "cpu-manager-policy-options", nil, "options of the static policy to turn on, such as full-pcpus-only")
+	flags.StringVar(&a.ReservedCPUs, "reserved-cpus", "", "CPUs that the static policy never hands out, such as 0-1")
+	flags.StringVar(&a.MemoryPolicy, "memory-manager-policy", "", "the kubelet's own memory policy: None or BestEffort")
+	flags.StringSliceVar(&a.ReservedMemory, "reserved-memory", nil, "memory kept back under BestEffort, as NUMA-NODE=SIZE")
+	flags.StringVar(&a.TopologyPolicy, "topology-manager-policy", "", "none, best-effort, restricted or single-numa-node")
+	flags.StringVar(&a.TopologyScope, "topology-manager-scope", "", "container or pod")
 }
 
 func joinCommand(open Opener) *cobra.Command {
@@ -88,6 +101,7 @@ func checkCommand(open Opener) *cobra.Command {
 	}
 	parse := joinFlags(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	affinity := cmd.Flags().Bool("affinity", false, "instead, try the calls by which the agent pins containers to CPUs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := parse(args)
 		if err != nil {
@@ -97,7 +111,12 @@ func checkCommand(open Opener) *cobra.Command {
 			return fmt.Errorf("--output is %q: give text or json", output)
 		}
 		return open.with(cmd, func(ctx context.Context, machine *node.Machine, screen *terminal.Screen) error {
-			report, err := machine.Check(ctx, options)
+			var report node.Report
+			if *affinity {
+				report, err = machine.CheckAffinity(ctx, options, system.Local())
+			} else {
+				report, err = machine.Check(ctx, options)
+			}
 			if err != nil {
 				return err
 			}

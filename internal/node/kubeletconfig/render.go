@@ -58,6 +58,9 @@ func Render(clusters []byte, settings Settings, layout host.Layout) (Config, err
 		dropped = dropLinux(fields)
 	}
 	fields["containerRuntimeEndpoint"] = settings.RuntimeEndpoint
+	if err := settings.Affinity.apply(fields); err != nil {
+		return Config{}, fmt.Errorf("the kubelet's configuration: %w", err)
+	}
 	if fields, err = patched(fields, settings.Patches); err != nil {
 		return Config{}, fmt.Errorf("--kubelet-patch: %w", err)
 	}

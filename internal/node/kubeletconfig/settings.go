@@ -27,6 +27,7 @@ type Settings struct {
 	Taints          []string `json:"taints,omitempty"`
 	RuntimeEndpoint string   `json:"runtimeEndpoint"`
 	ExtraArgs       []string `json:"extraArgs,omitempty"`
+	Affinity        Affinity `json:"affinity,omitzero"`
 	// Patches are JSON merge patches of the KubeletConfiguration, applied in order.
 	Patches []json.RawMessage `json:"patches,omitempty"`
 }
@@ -39,7 +40,7 @@ var ownFlags = []string{
 
 // Validate refuses what would stop the kubelet. The name is checked apart, as it may be the machine's.
 func (s Settings) Validate() error {
-	var faults []error
+	faults := []error{s.Affinity.validate()}
 	for _, ip := range s.IPs {
 		if _, err := netip.ParseAddr(ip); err != nil {
 			faults = append(faults, fmt.Errorf("--node-ip %q is not an IP address", ip))

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/affinity/system"
+	"refit.dev/refit/internal/cli/nodecmd"
+	"refit.dev/refit/internal/cli/terminal"
+	"refit.dev/refit/internal/node/host"
+)
+
+func nodeCommand() *cobra.Command {
+	cmd := nodecmd.Command(host.Local)
+	cmd.AddCommand(topologyCommand())
+	return cmd
+}
+
+func topologyCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "topology [NODE]",
+		Short: "Draw a node's processors, and who holds which",
+		Long:  "Reads the node's NodeTopology from the cluster. Without a name, draws the processors of this machine.",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	connection := connectionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if output != "text" && output != "json" {
+			return fmt.Errorf("--output is %q: give text or json", output)
+		}
+		node, err := findTopology(cmd, connection, args)
+		if err != nil {
+			return err
+		}
+		if output == "json" {
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(node.Status)
+		}
+		lines, err := nodecmd.DrawTopology(node)
+		terminal.New(cmd.OutOrStdout()).Print(lines...)
+		return err
+	}
+	return cmd
+}
+
+func findTopology(cmd *cobra.Command, connection *genericclioptions.ConfigFlags, args []string) (*v1alpha1.NodeTopology, error) {
+	if len(args) == 0 {
+		machine, err := system.Local().Topology()
+		return &v1alpha1.NodeTopology{Status: machine.Status()}, err
+	}
+	config, err := connection.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	kinds := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(kinds); err != nil {
+		return nil, err
+	}
+	api, err := client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
+	if err != nil {
+		return nil, err
+	}
+	node := &v1alpha1.NodeTopology{}
+	switch err := api.Get(cmd.Context(), client.ObjectKey{Name: args[0]}, node); {
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
+		return nil, fmt.Errorf("%s has no NodeTopology: with the gate ContainerAffinity, Windows nodes have one, and those that an AffinityPolicy selects", args[0])
+	case err == nil && node.Status.Mode == "":
+		return nil, fmt.Errorf("the agent of %s has not reported yet: see refit status", args[0])
+	default:
+		return node, err
+	}
+}

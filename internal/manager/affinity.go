@@ -1,0 +1,20 @@
+package manager
+
+import (
+	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/affinity/policy"
+	"refit.dev/refit/internal/features"
+)
+
+// affinityControllers waits for both CRDs, one after the other.
+func (w *wiring) affinityControllers() []controller {
+	if !w.Gates.Enabled(features.ContainerAffinity) {
+		return nil
+	}
+	all := controller{name: "affinitypolicy", needs: v1alpha1.GroupVersion.WithResource("nodetopologies"), add: func() error {
+		return policy.Add(w.manager, policy.Options{RateLimiter: w.Retry.limiter, Recorder: w.recorder("affinitypolicy-controller")})
+	}}
+	return []controller{{name: all.name, needs: v1alpha1.GroupVersion.WithResource("affinitypolicies"), add: func() error {
+		return w.manager.Add(launcher{w, all})
+	}}}
+}

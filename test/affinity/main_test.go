@@ -1,0 +1,52 @@
+// Package affinity tests AffinityPolicies from outside, against a real control plane, manager and agents.
+// The tests play the kubelet. The runtime, the processors and the job objects are imagined.
+package affinity
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/manager"
+	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
+	"refit.dev/refit/internal/sandbox/sandboxtest"
+)
+
+const gateOn = "ContainerAffinity=true"
+
+var (
+	cluster *sandbox.Cluster
+	kinds   = runtime.NewScheme()
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so by default more of them run than there are CPUs.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	log.SetLogger(logr.Discard())
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+		cluster = c
+		gates, err := features.Parse(gateOn)
+		if err = errors.Join(err, clientgoscheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), operator.Install(context.Background(), c.Config())); err != nil {
+			return nil, err
+		}
+		running, err := operator.Start(context.Background(), c.Config(), func(o *manager.Options) { o.Gates = gates })
+		return func() {
+			if err := running.Stop(); err != nil {
+				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
+			}
+		}, err
+	})
+}
