@@ -18,6 +18,7 @@ type Allocator struct {
 	domains []cpus.Set
 	// capacity is what each NUMA node offers while the machine is empty.
 	capacity []amount
+	coreOf   map[int]topology.Core
 
 	static, wholeCores, strict, distribute bool
 	// memory is false too if the size of a NUMA node is unknown.
@@ -49,6 +50,14 @@ func New(machine topology.Topology, settings v1alpha1.AffinitySettings) (*Alloca
 	if a.static {
 		if err := a.reserve(settings.CPU); err != nil {
 			return nil, err
+		}
+	}
+	a.coreOf = map[int]topology.Core{}
+	for _, node := range machine.Nodes {
+		for _, core := range node.Cores {
+			for _, id := range core {
+				a.coreOf[id] = core
+			}
 		}
 	}
 	usable := a.usable(machine.CPUs.Without(a.reserved))

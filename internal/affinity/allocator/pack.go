@@ -13,13 +13,9 @@ func (a *Allocator) usable(offered cpus.Set) (whole cpus.Set) {
 	if !a.wholeCores {
 		return offered
 	}
-	for i := range a.machine.Nodes {
-		for _, core := range a.machine.Nodes[i].Cores {
-			if countIn(core, &offered) == len(core) {
-				for _, id := range core {
-					whole.Add(id)
-				}
-			}
+	for id := range offered.All() {
+		if core := a.coreOf[id]; countIn(core, &offered) == len(core) {
+			whole.Add(id)
 		}
 	}
 	return whole
