@@ -75,7 +75,7 @@ func (m *windowsMachine) release(version, behaviour string) {
 
 // command starts from Z:, which is not the system drive.
 func (m *windowsMachine) command(line string) *exec.Cmd {
-	if !strings.HasPrefix(line, "reset") {
+	if !strings.HasPrefix(line, "reset") && line != "topology" {
 		line += m.sources + " --min-ready 0s"
 	}
 	ctx, cancel := context.WithTimeout(m.Context(), 2*time.Minute)
