@@ -32,6 +32,10 @@ func (s *scene) inherited() map[string]*unstructured.Unstructured {
 // takeOver stores the objects while no manager runs, then starts one.
 func (s *scene) takeOver(objects map[string]*unstructured.Unstructured) pods {
 	s.Helper()
+	if s.kind == cloneSet { // Its pods name this budget.
+		s.add(`apiVersion: policy.kruise.io/v1beta1, kind: PodUnavailableBudget, metadata: {name: web},
+			spec: {maxUnavailable: 1, targetRef: {apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, name: web}}`)
+	}
 	s.must(refit.stop())
 	cluster.Kubelets().Pause(s.namespace)
 	set := objects[s.kind.name+"/"+s.name]
