@@ -80,6 +80,8 @@ func (p *Plan) AddStage(steps []Step) {
 func (p *Plan) AddUpkeep(steps ...Step) { p.Upkeep = append(p.Upkeep, p.fileWaits(steps)...) }
 
 func (p *Plan) fileWaits(steps []Step) []Step {
+	// In a large rollout nearly all steps are waits.
+	p.Waits = slices.Grow(p.Waits, len(steps))
 	return slices.DeleteFunc(steps, func(step Step) bool {
 		if step.Action == Wait {
 			p.Waits = append(p.Waits, step)

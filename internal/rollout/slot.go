@@ -159,6 +159,7 @@ func (f *Facts) Release(owner types.UID) Step {
 
 // WaitAll appends a wait for each slot.
 func WaitAll(steps []Step, slots []*Slot, reason Reason) []Step {
+	steps = slices.Grow(steps, len(slots))
 	for _, slot := range slots {
 		steps = append(steps, slot.Wait(reason, ""))
 	}

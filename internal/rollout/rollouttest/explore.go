@@ -203,18 +203,26 @@ func Expect[T any](t Failer, what string, got, want T) {
 	}
 }
 
-// BenchmarkPlan measures one round's planning for a world of each size, in which
-// every pod is available and outdated.
+// BenchmarkPlan measures one round's planning for a set in which every pod is
+// available and outdated. One small set stays in the processor's caches, so ten
+// of them are also planned in turn: they take as much memory as the large one.
 func BenchmarkPlan(b *testing.B, populate func(size int) *World) {
-	for _, size := range []int{1000, 10_000} {
-		w := populate(size)
-		w.Waves()
-		w.SetTemplate(Template{Image: "v2"})
-		pods := w.Known()
-		b.Run(strconv.Itoa(size), func(b *testing.B) {
+	for _, c := range []struct{ size, sets int }{{1000, 1}, {1000, 10}, {10_000, 1}} {
+		var plans []func() *rollout.Plan
+		for range c.sets {
+			w := populate(c.size)
+			w.Waves()
+			w.SetTemplate(Template{Image: "v2"})
+			pods := w.Known()
+			if len(pods) != c.size {
+				b.Fatalf("the set has %d pods", len(pods))
+			}
+			plans = append(plans, func() *rollout.Plan { return w.kind.Decide(pods) })
+		}
+		b.Run("pods="+strconv.Itoa(c.size)+"/sets="+strconv.Itoa(c.sets), func(b *testing.B) {
 			b.ReportAllocs()
-			for b.Loop() {
-				if len(pods) != size || w.kind.Decide(pods).Idle() {
+			for turn := 0; b.Loop(); turn++ {
+				if plans[turn%c.sets]().Idle() {
 					b.Fatal("there is nothing to plan")
 				}
 			}

@@ -110,7 +110,7 @@ func (f *Fleet) update(due []*member) []rollout.Step {
 }
 
 func (f *Fleet) walk(due []*member, budget *rollout.Budget, taken sets.Set[*member]) []rollout.Step {
-	var steps []rollout.Step
+	steps := make([]rollout.Step, 0, len(due))
 	for i, m := range due {
 		if taken.Has(m) || inHook(&m.Slot) || m.Update.Stage == inplace.InGrace {
 			continue
