@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -60,13 +59,6 @@ func (s *scene) awaitStatuses(sets int) {
 	})
 }
 
-func heapBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
-}
-
 // settle makes one set with a pod, and many without.
 func (s *scene) settle(sets int) {
 	s.start(1, side("1"))
@@ -118,23 +110,19 @@ func (s *scene) roundsSoFar() (rounds int) {
 	return rounds
 }
 
-// BenchmarkRestart reports how soon a rollout begins among many settled sets, and what each costs in memory.
+// BenchmarkRestart reports how soon a rollout begins among many settled sets.
 func BenchmarkRestart(b *testing.B) {
 	s := alone(b)
 	s.settle(*settledSets)
 	var began time.Duration
-	var rounds, heap, written float64
+	var rounds, written float64
 	for b.Loop() {
 		s.must(running.Stop())
-		running = nil
-		before := heapBytes()
 		rounds++
 		began += s.restartAndEdit(fmt.Sprint(rounds+1), *settledSets)
-		heap += heapBytes() - before
 		written += float64(len(writes.about("/bulk-")))
 	}
 	b.ReportMetric(began.Seconds()/rounds, "s-to-rollout")
-	b.ReportMetric(heap/rounds/float64(*settledSets), "B/set")
 	b.ReportMetric(written/rounds, "writes-to-settled")
 }
 
