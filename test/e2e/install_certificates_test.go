@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -103,7 +104,7 @@ func servedCertificate(t *testing.T, address string, bundle []byte) ([]byte, err
 		return nil, err
 	}
 	var leaf []byte
-	dialer := tls.Dialer{Config: &tls.Config{RootCAs: roots, ServerName: webhookServiceName, VerifyConnection: func(state tls.ConnectionState) error {
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: 5 * time.Second}, Config: &tls.Config{RootCAs: roots, ServerName: webhookServiceName, VerifyConnection: func(state tls.ConnectionState) error {
 		leaf = state.PeerCertificates[0].Raw
 		return nil
 	}}}

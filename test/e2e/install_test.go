@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,11 +89,12 @@ spec:
 	return nil
 }
 
+// managerPods leaves out those that are ending, since their addresses may no longer answer.
 func managerPods(t *testing.T, namespace string) []corev1.Pod {
 	t.Helper()
 	var pods corev1.PodList
 	lab.Must(t, cluster.Client.List(t.Context(), &pods, client.InNamespace(namespace), client.MatchingLabels{"app.kubernetes.io/component": "manager"}))
-	return pods.Items
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 }
 
 func testExistingNamespace(t *testing.T) {

@@ -66,10 +66,10 @@ spec:
 	}
 	t.Cleanup(func() { scale("2") })
 
-	lab.Must(t, listManagers())
-	signalManagers(t, managers.Items, "STOP")
+	running := managerPods(t, lab.SystemNamespace)
+	signalManagers(t, running, "STOP")
 	func() {
-		defer signalManagers(t, managers.Items, "CONT")
+		defer signalManagers(t, running, "CONT")
 		withoutManager("frozen")
 	}()
 
