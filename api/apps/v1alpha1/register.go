@@ -18,6 +18,7 @@ var GroupVersion = schema.GroupVersion{Group: pub.Group, Version: "v1alpha1"}
 // AddToScheme registers this package's types.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &CloneSet{}, &CloneSetList{}, &StatefulSet{}, &StatefulSetList{}, &DaemonSet{}, &DaemonSetList{})
+	scheme.AddKnownTypes(GroupVersion, &UnitedDeployment{}, &UnitedDeploymentList{}, &ResourceDistribution{}, &ResourceDistributionList{})
 	scheme.AddKnownTypes(GroupVersion, imageKinds()...)
 	scheme.AddKnownTypes(GroupVersion, restartKinds()...)
 	scheme.AddKnownTypes(GroupVersion, &SidecarSet{}, &SidecarSetList{})
