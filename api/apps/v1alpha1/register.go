@@ -23,6 +23,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, restartKinds()...)
 	scheme.AddKnownTypes(GroupVersion, &SidecarSet{}, &SidecarSetList{})
 	scheme.AddKnownTypes(GroupVersion, probeKinds()...)
+	scheme.AddKnownTypes(GroupVersion, &WorkloadSpread{}, &WorkloadSpreadList{}, &PersistentPodState{}, &PersistentPodStateList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
