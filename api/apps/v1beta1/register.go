@@ -20,6 +20,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &CloneSet{}, &CloneSetList{}, &StatefulSet{}, &StatefulSetList{}, &DaemonSet{}, &DaemonSetList{})
 	scheme.AddKnownTypes(GroupVersion, &UnitedDeployment{}, &UnitedDeploymentList{}, &ResourceDistribution{}, &ResourceDistributionList{})
 	scheme.AddKnownTypes(GroupVersion, imageKinds()...)
+	scheme.AddKnownTypes(GroupVersion, jobKinds()...)
 	scheme.AddKnownTypes(GroupVersion, restartKinds()...)
 	scheme.AddKnownTypes(GroupVersion, &SidecarSet{}, &SidecarSetList{})
 	scheme.AddKnownTypes(GroupVersion, &WorkloadSpread{}, &WorkloadSpreadList{}, &PersistentPodState{}, &PersistentPodStateList{})

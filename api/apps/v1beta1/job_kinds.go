@@ -1,0 +1,10 @@
+package v1beta1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+func jobKinds() []runtime.Object {
+	return []runtime.Object{
+		&BroadcastJob{}, &BroadcastJobList{},
+		&AdvancedCronJob{}, &AdvancedCronJobList{},
+	}
+}
