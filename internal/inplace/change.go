@@ -94,12 +94,16 @@ func (c *Change) Possible() bool { return c.obstacle == "" }
 // Obstacle says why the change cannot be made to this pod in place. It is empty
 // if it can.
 func (c *Change) Obstacle(pod *corev1.Pod) string {
-	switch _, agentReports := pod.Annotations[pub.RuntimeContainersAnnotation]; {
+	agentReports := func() bool {
+		_, reports := pod.Annotations[pub.RuntimeContainersAnnotation]
+		return reports
+	}
+	switch {
 	case c.obstacle != "":
 		return c.obstacle
 	case len(c.containers.EnvKeys) > 0 && !podedit.HasGate(pod, pub.InPlaceUpdateReady):
 		return "env reads a changed label or annotation, and the pod lacks the InPlaceUpdateReady gate"
-	case len(c.containers.EnvKeys) > 0 && !agentReports:
+	case len(c.containers.EnvKeys) > 0 && !agentReports():
 		return "env reads a changed label or annotation, and no node agent is there to restart the container"
 	case len(c.containers.Resources) > 0 && pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows:
 		return "Windows pods cannot be resized"

@@ -109,6 +109,8 @@ func (o *Options) clientConfig(cluster *rest.Config) *rest.Config {
 	cluster.UserAgent = userAgent
 	// Left empty, clients choose protobuf for built-in kinds and JSON for the rest.
 	cluster.ContentType, cluster.AcceptContentTypes = "", ""
+	// A server that compresses a streamed list goes on to compress each event of the watch.
+	cluster.DisableCompression = true
 	cluster.QPS, cluster.Burst, cluster.RateLimiter = -1, o.Burst, nil
 	if o.QPS > 0 {
 		cluster.QPS = o.QPS

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -26,12 +25,7 @@ func FalseFirst(a, b bool) int {
 }
 
 // LeastStarted orders unscheduled pods first, then Pending, Unknown, Running.
-func LeastStarted(a, b *Slot) int {
-	phase := func(s *Slot) int {
-		return max(slices.Index([]corev1.PodPhase{corev1.PodPending, corev1.PodUnknown, corev1.PodRunning}, s.Pod.Status.Phase), 0)
-	}
-	return cmp.Or(FalseFirst(a.Pod.Spec.NodeName != "", b.Pod.Spec.NodeName != ""), cmp.Compare(phase(a), phase(b)))
-}
+func LeastStarted(a, b *Slot) int { return cmp.Compare(a.progress, b.progress) }
 
 // UnreadyFirst orders by the Ready condition.
 func UnreadyFirst(a, b *Slot) int { return FalseFirst(!a.readySince.IsZero(), !b.readySince.IsZero()) }
@@ -42,9 +36,14 @@ func LeastProven(a, b *Slot) int {
 	if order := b.readySince.Compare(a.readySince); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(b.restarts, a.restarts),
-		b.Pod.CreationTimestamp.Compare(a.Pod.CreationTimestamp.Time), strings.Compare(a.Pod.Name, b.Pod.Name))
+	if order := cmp.Or(cmp.Compare(b.restarts, a.restarts), OldestFirst(b, a)); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Name, b.Name)
 }
+
+// OldestFirst orders by the time of creation.
+func OldestFirst(a, b *Slot) int { return a.created.Compare(b.created) }
 
 // SortCheapestFirst puts first the pods whose disruption loses least.
 func SortCheapestFirst(slots []*Slot) {

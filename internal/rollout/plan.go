@@ -80,14 +80,26 @@ func (p *Plan) AddStage(steps []Step) {
 func (p *Plan) AddUpkeep(steps ...Step) { p.Upkeep = append(p.Upkeep, p.fileWaits(steps)...) }
 
 func (p *Plan) fileWaits(steps []Step) []Step {
-	// In a large rollout nearly all steps are waits.
-	p.Waits = slices.Grow(p.Waits, len(steps))
-	return slices.DeleteFunc(steps, func(step Step) bool {
-		if step.Action == Wait {
-			p.Waits = append(p.Waits, step)
+	count := 0
+	for i := range steps {
+		if steps[i].Action != Wait {
+			count++
 		}
-		return step.Action == Wait
+	}
+	acts := make([]Step, 0, count)
+	waits := slices.DeleteFunc(steps, func(step Step) bool {
+		if step.Action != Wait {
+			acts = append(acts, step)
+		}
+		return step.Action != Wait
 	})
+	// In a large rollout nearly all steps are the waits of one stage, which are not copied.
+	if len(p.Waits) == 0 {
+		p.Waits = waits
+	} else {
+		p.Waits = append(p.Waits, waits...)
+	}
+	return acts
 }
 
 // Idle reports whether the plan has nothing to do but wait.

@@ -39,7 +39,14 @@ type Policy struct {
 	// RecordsHash puts the bare hash in a pod's record, in place of the name.
 	RecordsHash bool
 
-	changes map[[2]string]*inplace.Change
+	routes map[[2]string]*route
+}
+
+// route leads from one revision to another, and serves all pods that go that way.
+type route struct {
+	*inplace.Change
+	summary string
+	edits   []podedit.Edit
 }
 
 // Update decides how a slot gets to the target revision. It returns a wait if
@@ -64,16 +71,16 @@ func (p *Policy) Obstacle(slot *Slot, target *revision.Revision) string {
 	if p.Method != pub.InPlaceIfPossible && p.Method != pub.InPlaceOnly {
 		return "the policy is to recreate"
 	}
-	if p.NeedsGate && !podedit.HasGate(slot.Pod, pub.InPlaceUpdateReady) {
+	if p.NeedsGate && !slot.gated {
 		return "the pod lacks the InPlaceUpdateReady gate"
 	}
-	return p.change(slot, target).Obstacle(slot.Pod)
+	return p.route(slot, target).Obstacle(slot.Pod)
 }
 
-func (p *Policy) change(slot *Slot, target *revision.Revision) *inplace.Change {
+func (p *Policy) route(slot *Slot, target *revision.Revision) *route {
 	pair := [2]string{slot.Hash, target.Name}
-	if change := p.changes[pair]; change != nil {
-		return change
+	if known := p.routes[pair]; known != nil {
+		return known
 	}
 	var change *inplace.Change
 	if from := p.History.Find(slot.Hash); from == nil {
@@ -83,11 +90,18 @@ func (p *Policy) change(slot *Slot, target *revision.Revision) *inplace.Change {
 	} else {
 		change = inplace.Compare(from.Template, target.Template, p.Rules)
 	}
-	if p.changes == nil {
-		p.changes = map[[2]string]*inplace.Change{}
+	begin := func(pod *corev1.Pod, now time.Time) {
+		change.Begin(pod, p.recordedName(target), p.GraceSeconds, now)
+		pod.Labels = labels.Merge(pod.Labels, p.Labels(target))
+		if _, labelled := pod.Labels[pub.LifecycleStateLabel]; labelled || p.AlwaysStates {
+			SetState(pod, pub.StateUpdating, now)
+		}
 	}
-	p.changes[pair] = change
-	return change
+	if p.routes == nil {
+		p.routes = map[[2]string]*route{}
+	}
+	p.routes[pair] = &route{change, change.Summary(), []podedit.Edit{change.Withdraw, begin, inplace.Resize}}
+	return p.routes[pair]
 }
 
 func (p *Policy) updateInPlace(slot *Slot, target *revision.Revision) Step {
@@ -104,15 +118,9 @@ func (p *Policy) updateInPlace(slot *Slot, target *revision.Revision) Step {
 			enterHook(pod, pub.StatePreparingUpdate, hook, updateHolder, now)
 		})
 	}
-	change := p.change(slot, target)
-	step := slot.step(UpdateInPlace, Outdated, change.Summary())
-	step.Edits = []podedit.Edit{change.Withdraw, func(pod *corev1.Pod, now time.Time) {
-		change.Begin(pod, p.recordedName(target), p.GraceSeconds, now)
-		pod.Labels = labels.Merge(pod.Labels, p.Labels(target))
-		if _, labelled := pod.Labels[pub.LifecycleStateLabel]; labelled || p.AlwaysStates {
-			SetState(pod, pub.StateUpdating, now)
-		}
-	}, inplace.Resize}
+	route := p.route(slot, target)
+	step := slot.step(UpdateInPlace, Outdated, route.summary)
+	step.Edits = route.edits
 	return step
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,14 +22,21 @@ import (
 )
 
 // Facts is what follows from one version of a pod alone, so it is worked out
-// once for that version.
+// once for that version. A plan reads little else of a pod that it leaves alone:
+// thousands of whole pods do not fit the processor's caches.
 type Facts struct {
-	Pod *corev1.Pod
+	Pod        *corev1.Pod
+	Name, Node string
+	Phase      corev1.PodPhase
 	// Hash is that of the pod's revision.
 	Hash  string
 	State pub.LifecycleState
 	// Active pods are neither terminating nor finished.
-	Active bool
+	Active, Terminating bool
+	// Deselected says that the workload's selector does not match the pod.
+	Deselected bool
+	// HasHashLabel and HasNameLabel say that pod-template-hash, or a StatefulSet's pod-name label, needs no repair.
+	HasHashLabel, HasNameLabel bool
 	// Ready means running, Ready, and not withdrawn for an in-place update.
 	Ready  bool
 	Update inplace.Progress
@@ -37,7 +45,13 @@ type Facts struct {
 
 	// readySince is zero unless the Ready condition is True.
 	readySince time.Time
+	created    time.Time
 	restarts   int32
+	// progress ranks the pod from unscheduled to running.
+	progress          int8
+	deletionRequested bool
+	// gated says that the pod has the gate InPlaceUpdateReady.
+	gated bool
 	// gatesOwed says that a gate waits for Refit alone.
 	gatesOwed bool
 	// unborn says that no gate has had a status yet.
@@ -50,12 +64,16 @@ type Facts struct {
 // Observe works out a pod's facts.
 func Observe(pod *corev1.Pod) *Facts {
 	f := &Facts{
-		Pod:    pod,
-		Hash:   revision.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey]),
-		State:  pub.LifecycleState(pod.Labels[pub.LifecycleStateLabel]),
+		Pod: pod, Name: pod.Name, Node: pod.Spec.NodeName, created: pod.CreationTimestamp.Time, progress: progressOf(pod),
+		Phase:  shared(pod.Status.Phase),
+		Hash:   shared(revision.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey])),
+		State:  shared(pub.LifecycleState(pod.Labels[pub.LifecycleStateLabel])),
 		Active: pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed,
 		Update: inplace.Observe(pod),
 	}
+	f.Terminating, f.HasNameLabel = pod.DeletionTimestamp != nil, pod.Labels[appsv1.StatefulSetPodNameLabel] == pod.Name
+	_, f.HasHashLabel = pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	_, f.deletionRequested = pod.Labels[pub.SpecifiedDeleteLabel]
 	if f.State == "" {
 		f.State = pub.StateNormal
 	}
@@ -69,8 +87,8 @@ func Observe(pod *corev1.Pod) *Facts {
 	for i := range pod.Status.ContainerStatuses {
 		f.restarts = max(f.restarts, pod.Status.ContainerStatuses[i].RestartCount)
 	}
-	f.gatesOwed = podedit.HoldersGateOwed(pod) ||
-		f.Update.Stage == inplace.Idle && gate.Status != corev1.ConditionTrue && podedit.HasGate(pod, pub.InPlaceUpdateReady)
+	f.gated = podedit.HasGate(pod, pub.InPlaceUpdateReady)
+	f.gatesOwed = podedit.HoldersGateOwed(pod) || f.Update.Stage == inplace.Idle && gate.Status != corev1.ConditionTrue && f.gated
 	f.unborn = f.gatesOwed && gate.Status == "" && podedit.Condition(pod, pub.KruisePodReady).Status == ""
 	holders, err := podedit.Holders(pod)
 	if err != nil {
@@ -82,6 +100,25 @@ func Observe(pod *corev1.Pod) *Facts {
 		f.obstacle, f.obstacleDetail = obstacleOf(pod)
 	}
 	return f
+}
+
+// ObserveMember is Observe for a pod that a workload with that selector controls.
+func ObserveMember(pod *corev1.Pod, selector labels.Selector) *Facts {
+	f := Observe(pod)
+	f.Deselected = !selector.Matches(labels.Set(pod.Labels))
+	return f
+}
+
+// shared gives one copy of a word that most pods have in common.
+func shared[Word ~string](word Word) Word { return unique.Make(word).Value() }
+
+func progressOf(pod *corev1.Pod) int8 {
+	phases := []corev1.PodPhase{corev1.PodPending, corev1.PodUnknown, corev1.PodRunning}
+	rank := max(slices.Index(phases, pod.Status.Phase), 0)
+	if pod.Spec.NodeName != "" {
+		rank += len(phases)
+	}
+	return int8(rank)
 }
 
 // obstacleOf finds why a pod that is not ready will not soon be.
@@ -115,8 +152,7 @@ type Slot struct {
 
 // NewSlot judges a pod.
 func NewSlot(id string, facts *Facts, minReady time.Duration, now time.Time) Slot {
-	slot := Slot{Facts: facts, ID: id}
-	_, slot.Marked = facts.Pod.Labels[pub.SpecifiedDeleteLabel]
+	slot := Slot{Facts: facts, ID: id, Marked: facts.deletionRequested}
 	if facts.Serving() {
 		slot.availableAt = facts.readySince.Add(minReady)
 		// Without minReadySeconds a node's clock that runs ahead must not matter.

@@ -25,8 +25,8 @@ func (p *Policy) Upkeep(slot *Slot, chosen bool, now time.Time) (Step, bool) {
 	if edit := p.updateDue(slot, now); edit != nil {
 		return slot.Edit(Advancing, edit, inplace.Resize), true
 	}
-	if patience := slot.Pod.CreationTimestamp.Add(schedulerPatience); slot.unborn &&
-		slot.Pod.Spec.NodeName == "" && slot.obstacle != Unschedulable && now.Before(patience) {
+	if patience := slot.created.Add(schedulerPatience); slot.unborn &&
+		slot.Node == "" && slot.obstacle != Unschedulable && now.Before(patience) {
 		wait := slot.Wait(AwaitingScheduler, "")
 		wait.Until = patience
 		return wait, true
@@ -93,7 +93,7 @@ func (p *Policy) nextState(slot *Slot, chosen bool) pub.LifecycleState {
 			return pub.StateUpdated
 		}
 	default: // PreparingNormal, or a label that someone has garbled
-		if hook := p.Hooks.PreNormal; hook != nil && met(hook, slot.Pod) || hook == nil && (slot.Pod.Spec.NodeName != "" || !p.NormalOnceScheduled) {
+		if hook := p.Hooks.PreNormal; hook != nil && met(hook, slot.Pod) || hook == nil && (slot.Node != "" || !p.NormalOnceScheduled) {
 			return pub.StateNormal
 		}
 		return pub.StatePreparingNormal
@@ -129,7 +129,7 @@ func (p *Policy) wait(slot *Slot) (Step, bool) {
 	case slot.State == pub.StatePreparingNormal && p.Hooks.PreNormal != nil:
 		_, missing := hookMarks(p.Hooks.PreNormal, slot.Pod)
 		return slot.Wait(HeldByPreNormalHook, "add "+missing), true
-	case slot.Pod.Spec.NodeName == "":
+	case slot.Node == "":
 		return slot.Wait(AwaitingScheduler, ""), true
 	case !slot.Ready:
 		return slot.Wait(PodNotReady, ""), true

@@ -57,7 +57,7 @@ func (r *Round[S]) observePods() {
 	r.Pods = make([]*rollout.Facts, len(pods))
 	for i, pod := range pods {
 		if r.Pods[i] = r.facts[pod.UID]; r.Pods[i] == nil || r.Pods[i].Pod != pod {
-			r.Pods[i] = rollout.Observe(pod)
+			r.Pods[i] = rollout.ObserveMember(pod, r.Spec.Selector)
 			r.facts[pod.UID] = r.Pods[i]
 		}
 	}

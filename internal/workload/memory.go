@@ -117,6 +117,9 @@ func (r *Round[S]) parseSpec() error {
 	if r.kind.Stamp != nil {
 		spec.stamp = r.kind.Stamp(spec.Claims)
 	}
+	if r.Spec.Selector != nil && r.Spec.Selector.String() != spec.Selector.String() {
+		r.facts = nil
+	}
 	r.Spec = spec
 	r.retries.Reset()
 	return nil

@@ -148,13 +148,15 @@ func (r *round) patch(ctx context.Context, writer client.Client, pod *corev1.Pod
 		return pod, err
 	}
 	body := client.RawPatch(patch.Type, patch.Body)
+	// These patches come from Go types, so the server's search for unknown fields is spared.
+	unchecked := client.FieldValidation(metav1.FieldValidationIgnore)
 	next := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 	if patch.Subresource != "" {
-		err = writer.SubResource(patch.Subresource).Patch(ctx, next, body)
+		err = writer.SubResource(patch.Subresource).Patch(ctx, next, body, unchecked)
 	}
 	// Servers before 1.32 have no resize subresource, and take resources with the pod.
 	if patch.Subresource == "" || patch.Subresource == podedit.Resize && apierrors.IsNotFound(err) {
-		err = writer.Patch(ctx, next, body)
+		err = writer.Patch(ctx, next, body, unchecked)
 	}
 	return next, noteOutdated(r.Executor, r.Pods, pod, patch.Explain(pod, err))
 }

@@ -22,7 +22,7 @@ func (w *World) Known() []*rollout.Facts {
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name+string(a.UID), b.Name+string(b.UID)) })
 	facts := make([]*rollout.Facts, len(pods))
 	for i, pod := range pods {
-		facts[i] = rollout.Observe(pod)
+		facts[i] = rollout.ObserveMember(pod, Selector())
 	}
 	return facts
 }

@@ -68,7 +68,7 @@ func (d *decision) Plan() *rollout.Plan { return d.plan }
 
 func (d *decider) Decide(ctx context.Context, r *round) (workload.Decision, error) {
 	snapshot := &planner.Snapshot{
-		Set: r.Set, Selector: r.Spec.Selector, History: r.History, Pods: r.Pods, Claims: r.Claims(), Retired: d.retired, Unborn: d.unborn,
+		Set: r.Set, History: r.History, Pods: r.Pods, Claims: r.Claims(), Retired: d.retired, Unborn: d.unborn,
 	}
 	made := &decision{round: r, decider: d, claimNames: sets.New[string](), claimIDs: sets.New[string]()}
 	for _, claim := range snapshot.Claims {
@@ -91,7 +91,7 @@ func (d *decider) Decide(ctx context.Context, r *round) (workload.Decision, erro
 func foreignPods(ctx context.Context, r *round, claimIDs sets.Set[string]) (sets.Set[string], error) {
 	foreign := claimIDs.Clone()
 	for i := 0; i < len(r.Pods) && len(foreign) > 0; i++ {
-		foreign.Delete(planner.InstanceID(r.Set, r.Pods[i].Pod))
+		foreign.Delete(planner.InstanceID(r.Set, r.Pods[i]))
 	}
 	for id := range foreign {
 		name := planner.PodName(r.Set, id)

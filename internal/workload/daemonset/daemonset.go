@@ -112,7 +112,7 @@ func (d *decider) Decide(ctx context.Context, r *round) (workload.Decision, erro
 	}
 	now := r.Clock.Now()
 	fleet := planner.Judge(&planner.Snapshot{
-		Set: r.Set, Selector: r.Spec.Selector, History: r.History, Pods: r.Pods, Nodes: nodes.Items, FailedUntil: d.failures.until(r.Set.Generation, now),
+		Set: r.Set, History: r.History, Pods: r.Pods, Nodes: nodes.Items, FailedUntil: d.failures.until(r.Set.Generation, now),
 	}, r.Gates, now)
 	return &decision{round: r, decider: d, fleet: fleet, plan: fleet.Plan()}, nil
 }

@@ -87,7 +87,7 @@ type decision struct {
 func (d *decision) Plan() *rollout.Plan { return d.plan }
 
 func (decider) Decide(ctx context.Context, r *round) (workload.Decision, error) {
-	snapshot := &planner.Snapshot{Set: r.Set, Selector: r.Spec.Selector, History: r.History, Pods: r.Pods}
+	snapshot := &planner.Snapshot{Set: r.Set, History: r.History, Pods: r.Pods}
 	for i := range r.Spec.Claims {
 		template := &r.Spec.Claims[i]
 		var list corev1.PersistentVolumeClaimList

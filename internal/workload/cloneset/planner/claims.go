@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/rollout"
@@ -31,14 +30,14 @@ func (f *Fleet) storage() storage {
 	}
 	pods := make(map[string]*rollout.Facts, len(f.Pods))
 	for _, facts := range f.Pods {
-		pods[InstanceID(f.Set, facts.Pod)] = facts
+		pods[InstanceID(f.Set, facts)] = facts
 	}
 	byID := map[string]*vacancy{}
 	var vacancies storage
 	for _, claim := range f.Claims {
 		id := claim.Labels[pub.InstanceIDLabel]
 		facts := pods[id]
-		if id == "" || f.Foreign.Has(id) || facts != nil && (facts.Active || !f.Selector.Matches(labels.Set(facts.Pod.Labels))) {
+		if id == "" || f.Foreign.Has(id) || facts != nil && (facts.Active || facts.Deselected) {
 			continue
 		}
 		v := byID[id]

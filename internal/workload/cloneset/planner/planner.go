@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"refit.dev/refit/api/apps/pub"
@@ -25,9 +24,8 @@ type Options struct {
 
 // Snapshot is all that a plan depends on.
 type Snapshot struct {
-	Set      *v1beta1.CloneSet
-	Selector labels.Selector
-	History  *revision.History
+	Set     *v1beta1.CloneSet
+	History *revision.History
 	// Pods and Claims are all that the set controls, terminating ones included.
 	Pods   []*rollout.Facts
 	Claims []*corev1.PersistentVolumeClaim
@@ -64,12 +62,12 @@ func Judge(snapshot *Snapshot, options Options, now time.Time) *Fleet {
 	slots := make([]rollout.Slot, 0, len(snapshot.Pods))
 	f.Slots = make([]*rollout.Slot, 0, len(snapshot.Pods))
 	for _, facts := range snapshot.Pods {
-		if !facts.Active || !snapshot.Selector.Matches(labels.Set(facts.Pod.Labels)) {
+		if !facts.Active || facts.Deselected {
 			continue
 		}
-		slots = append(slots, rollout.NewSlot(InstanceID(set, facts.Pod), facts, time.Duration(set.Spec.MinReadySeconds)*time.Second, now))
+		slots = append(slots, rollout.NewSlot(InstanceID(set, facts), facts, time.Duration(set.Spec.MinReadySeconds)*time.Second, now))
 		slot := &slots[len(slots)-1]
-		slot.Marked = slot.Marked || listed.Has(facts.Pod.Name)
+		slot.Marked = slot.Marked || listed.Has(facts.Name)
 		f.Slots = append(f.Slots, slot)
 	}
 	return f
@@ -97,7 +95,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 		if ok {
 			plan.AddUpkeep(step)
 		}
-		if _, labelled := slot.Pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; !labelled && slot.Hash != "" && step.Action != rollout.EditPod {
+		if !slot.HasHashLabel && slot.Hash != "" && step.Action != rollout.EditPod {
 			plan.AddUpkeep(slot.Label(rollout.Repair, map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: slot.Hash}))
 		}
 	}
@@ -111,7 +109,7 @@ func (f *Fleet) release() []rollout.Step {
 	}
 	var steps []rollout.Step
 	for _, facts := range f.Pods {
-		if facts.Pod.DeletionTimestamp == nil && !f.Selector.Matches(labels.Set(facts.Pod.Labels)) {
+		if !facts.Terminating && facts.Deselected {
 			steps = append(steps, facts.Release(f.Set.UID))
 		}
 	}

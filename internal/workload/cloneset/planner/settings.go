@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -119,9 +118,9 @@ func PodName(set *v1beta1.CloneSet, id string) string { return set.Name + "-" + 
 
 // InstanceID goes by the pod's name where it can, since a label can be edited,
 // and claims must not be taken for abandoned because of that.
-func InstanceID(set *v1beta1.CloneSet, pod *corev1.Pod) string {
-	if rest, ok := strings.CutPrefix(pod.Name, set.Name); ok && strings.HasPrefix(rest, "-") {
+func InstanceID(set *v1beta1.CloneSet, facts *rollout.Facts) string {
+	if rest, ok := strings.CutPrefix(facts.Name, set.Name); ok && strings.HasPrefix(rest, "-") {
 		return rest[1:]
 	}
-	return pod.Labels[pub.InstanceIDLabel]
+	return facts.Pod.Labels[pub.InstanceIDLabel]
 }

@@ -26,7 +26,7 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 	if backward {
 		count, target = -count, f.History.Current
 	}
-	var candidates []*rollout.Slot
+	candidates := make([]*rollout.Slot, 0, len(staying))
 	for _, slot := range staying {
 		if f.isNew(slot) == backward && slot.State != pub.StatePreparingDelete && slot.Update.Stage != inplace.InGrace {
 			candidates = append(candidates, slot)

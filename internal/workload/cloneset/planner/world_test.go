@@ -44,7 +44,7 @@ func (w *world) rolling() *strategy { return w.set.Spec.UpdateStrategy.RollingUp
 
 func (w *world) judge(pods []*rollout.Facts) *planner.Fleet {
 	w.options.Gates = w.Gates
-	return planner.Judge(&planner.Snapshot{Set: w.set, Selector: sim.Selector(), History: &w.History, Pods: pods, NodeLabels: w.nodes}, w.options, w.Now)
+	return planner.Judge(&planner.Snapshot{Set: w.set, History: &w.History, Pods: pods, NodeLabels: w.nodes}, w.options, w.Now)
 }
 
 func (w *world) count() pub.CloneSetStatus { return w.judge(w.Known()).Count() }

@@ -34,9 +34,8 @@ const defaultBurst = 250
 
 // Snapshot is all that a plan depends on.
 type Snapshot struct {
-	Set      *v1beta1.DaemonSet
-	Selector labels.Selector
-	History  *revision.History
+	Set     *v1beta1.DaemonSet
+	History *revision.History
 	// Pods are all that the set controls, terminating ones included.
 	Pods  []*rollout.Facts
 	Nodes []corev1.Node
@@ -120,20 +119,24 @@ func (f *Fleet) survey() {
 	}
 	slots := make([]rollout.Slot, len(f.Pods))
 	for i, facts := range f.Pods {
-		name := nodeOf(facts.Pod)
-		if !f.Selector.Matches(labels.Set(facts.Pod.Labels)) {
+		name := facts.Node
+		if name == "" {
+			name = nodeOf(facts.Pod)
+		}
+		if facts.Deselected {
 			f.strays = append(f.strays, facts)
 			continue
 		}
 		if name == "" {
 			continue
 		}
-		if byName[name] == nil {
-			byName[name] = &site{name: name}
-			f.sites = append(f.sites, byName[name])
+		s := byName[name]
+		if s == nil {
+			s = &site{name: name}
+			byName[name], f.sites = s, append(f.sites, s)
 		}
 		slots[i] = rollout.NewSlot(name, facts, time.Duration(f.Set.Spec.MinReadySeconds)*time.Second, f.now)
-		byName[name].pods = append(byName[name].pods, &slots[i])
+		s.pods = append(s.pods, &slots[i])
 	}
 	slices.SortFunc(f.sites, func(a, b *site) int { return strings.Compare(b.name, a.name) })
 	for _, s := range f.sites {
@@ -158,8 +161,7 @@ func bestFirst(a, b *rollout.Slot) int {
 }
 
 func oldestFirst(a, b *rollout.Slot) int {
-	return cmp.Or(rollout.FalseFirst(a.Pod.Spec.NodeName == "", b.Pod.Spec.NodeName == ""),
-		a.Pod.CreationTimestamp.Compare(b.Pod.CreationTimestamp.Time), strings.Compare(a.Pod.Name, b.Pod.Name))
+	return cmp.Or(rollout.FalseFirst(a.Node == "", b.Node == ""), rollout.OldestFirst(a, b), strings.Compare(a.Name, b.Name))
 }
 
 func (f *Fleet) isNew(slot *rollout.Slot) bool {
@@ -198,7 +200,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 	plan.AddStage(f.withinBurst(f.roll()))
 
 	for _, stray := range f.strays {
-		if stray.Pod.DeletionTimestamp == nil {
+		if !stray.Terminating {
 			plan.AddUpkeep(stray.Release(f.Set.UID))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // roll replaces the old pods of the nodes in the window.
 func (f *Fleet) roll() []rollout.Step {
 	window, steps := f.window()
-	var due []*site
+	due := make([]*site, 0, len(window))
 	for _, s := range window {
 		if len(s.old) == 1 && len(s.new) == 0 && s.class >= keepOnly {
 			due = append(due, s)
@@ -28,7 +28,7 @@ func (f *Fleet) roll() []rollout.Step {
 	case f.maxSurge > 0:
 		return append(steps, f.surge(window, due)...)
 	default:
-		return append(steps, f.replace(window, due)...)
+		return f.replace(steps, window, due)
 	}
 }
 
@@ -64,8 +64,8 @@ func (f *Fleet) window() ([]*site, []rollout.Step) {
 
 // replace updates or deletes old pods. Those that are down already all go, but
 // they are counted first, so that no healthy pod goes down on top of them.
-func (f *Fleet) replace(window, due []*site) []rollout.Step {
-	var single []*rollout.Slot
+func (f *Fleet) replace(steps []rollout.Step, window, due []*site) []rollout.Step {
+	single := make([]*rollout.Slot, 0, len(window))
 	for _, s := range window {
 		if len(s.new) == 1 && len(s.old) == 0 {
 			single = append(single, s.new[0])
@@ -74,12 +74,12 @@ func (f *Fleet) replace(window, due []*site) []rollout.Step {
 		}
 	}
 	budget := rollout.NewBudget(single, len(window)-f.maxUnavailable)
-	steps := make([]rollout.Step, len(due))
-	for i, s := range due {
+	steps = slices.Grow(steps, len(due))
+	for _, s := range due {
 		if budget.Take(s.old[0]) {
-			steps[i] = f.policy.Update(s.old[0], f.History.Update)
+			steps = append(steps, f.policy.Update(s.old[0], f.History.Update))
 		} else {
-			steps[i] = s.old[0].Wait(rollout.MaxUnavailableReached, "")
+			steps = append(steps, s.old[0].Wait(rollout.MaxUnavailableReached, ""))
 		}
 	}
 	return steps

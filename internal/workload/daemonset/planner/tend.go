@@ -18,7 +18,7 @@ func (f *Fleet) tend() []rollout.Step {
 		switch {
 		case s.class != eligible || len(s.new)+len(s.old) > 0 || f.backsOff(s):
 		case len(s.pods) > 0 && f.maxSurge == 0:
-			if last := s.pods[len(s.pods)-1]; last.Pod.DeletionTimestamp != nil {
+			if last := s.pods[len(s.pods)-1]; last.Terminating {
 				steps = append(steps, last.Wait(rollout.PodTerminating, ""))
 			}
 		case quota <= 0:
@@ -49,7 +49,7 @@ func (f *Fleet) creationQuota() int {
 	return quota
 }
 
-func finished(slot *rollout.Slot) bool { return !slot.Active && slot.Pod.DeletionTimestamp == nil }
+func finished(slot *rollout.Slot) bool { return !slot.Active && !slot.Terminating }
 
 // backsOff keeps a node that rejects every pod from being flooded with them.
 func (f *Fleet) backsOff(s *site) bool {
@@ -61,10 +61,10 @@ func (f *Fleet) clear(s *site) []rollout.Step {
 	var steps []rollout.Step
 	for _, slot := range s.pods {
 		switch {
-		case slot.Pod.DeletionTimestamp != nil:
+		case slot.Terminating:
 		case slot.State == pub.StatePreparingDelete:
 			steps = append(steps, f.policy.Delete(slot, rollout.HookReleased))
-		case s.class == gone && slot.Pod.Spec.NodeName != "": // Kubernetes collects it
+		case s.class == gone && slot.Node != "": // Kubernetes collects it
 		case s.class <= excluded:
 			steps = append(steps, f.policy.Delete(slot, rollout.NodeExcluded))
 		case finished(slot) && f.backsOff(s):

@@ -56,7 +56,7 @@ func (w *world) rolling() *strategy { return w.set.Spec.UpdateStrategy.RollingUp
 
 func (w *world) judge(pods []*rollout.Facts) *planner.Fleet {
 	return planner.Judge(&planner.Snapshot{
-		Set: w.set, Selector: sim.Selector(), History: &w.History, Pods: pods, Nodes: w.nodes, FailedUntil: w.failedUntil,
+		Set: w.set, History: &w.History, Pods: pods, Nodes: w.nodes, FailedUntil: w.failedUntil,
 	}, w.Gates, w.Now)
 }
 

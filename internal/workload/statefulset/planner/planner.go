@@ -10,7 +10,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -24,9 +23,8 @@ import (
 
 // Snapshot is all that a plan depends on.
 type Snapshot struct {
-	Set      *v1beta1.StatefulSet
-	Selector labels.Selector
-	History  *revision.History
+	Set     *v1beta1.StatefulSet
+	History *revision.History
 	// Pods are all that the set controls, terminating ones included.
 	Pods []*rollout.Facts
 	// Claims has an entry for each claim template.
@@ -43,6 +41,8 @@ type TemplateClaims struct {
 type member struct {
 	rollout.Slot
 	ordinal, rank int
+	// due says that the rollout covers the pod, and has yet to update it.
+	due bool
 }
 
 // Fleet is a snapshot judged at one moment.
@@ -57,7 +57,6 @@ type Fleet struct {
 	ordinals ordinals
 	// wanted and condemned are in descending order.
 	wanted, condemned []*member
-	byOrdinal         map[int]*member
 	strays            []*rollout.Facts
 	updateHash        string
 }
@@ -67,7 +66,7 @@ func Judge(snapshot *Snapshot, gates features.Gates, now time.Time) *Fleet {
 	spec := &snapshot.Set.Spec
 	f := &Fleet{
 		Snapshot: snapshot, gates: gates, now: now, replicas: int(Replicas(snapshot.Set)), updateHash: snapshot.History.Update.Hash(),
-		rolling: ptr.Deref(spec.UpdateStrategy.RollingUpdate, pub.StatefulSetRollingUpdate{}), byOrdinal: make(map[int]*member, len(snapshot.Pods)),
+		rolling: ptr.Deref(spec.UpdateStrategy.RollingUpdate, pub.StatefulSetRollingUpdate{}),
 	}
 	start := 0
 	if spec.Ordinals != nil && gates.Enabled(features.StatefulSetStartOrdinal) {
@@ -86,19 +85,26 @@ func Judge(snapshot *Snapshot, gates features.Gates, now time.Time) *Fleet {
 	minReady := time.Duration(ptr.Deref(f.rolling.MinReadySeconds, 0)) * time.Second
 	members := make([]member, 0, len(snapshot.Pods))
 	for _, facts := range snapshot.Pods {
-		base, ordinal, named := SplitOrdinal(facts.Pod.Name)
-		if !named || base != snapshot.Set.Name || !snapshot.Selector.Matches(labels.Set(facts.Pod.Labels)) {
+		base, ordinal, named := SplitOrdinal(facts.Name)
+		if !named || base != snapshot.Set.Name || facts.Deselected {
 			f.strays = append(f.strays, facts)
 			continue
 		}
-		// A pod that the watch has yet to take away may have a successor already.
-		if twin := f.byOrdinal[ordinal]; twin != nil && facts.Pod.DeletionTimestamp != nil {
-			continue
-		}
-		members = append(members, member{Slot: rollout.NewSlot(facts.Pod.Name[len(base)+1:], facts, minReady, now), ordinal: ordinal})
-		f.byOrdinal[ordinal] = &members[len(members)-1]
+		members = append(members, member{Slot: rollout.NewSlot(facts.Name[len(base)+1:], facts, minReady, now), ordinal: ordinal})
 	}
-	for _, m := range f.byOrdinal {
+	all := make([]*member, len(members))
+	for i := range members {
+		all[i] = &members[i]
+	}
+	// A pod that the watch has yet to take away may have a successor already, which displaces it.
+	slices.SortFunc(all, func(a, b *member) int {
+		if a.ordinal != b.ordinal {
+			return cmp.Compare(b.ordinal, a.ordinal)
+		}
+		return rollout.FalseFirst(a.Terminating, b.Terminating)
+	})
+	f.wanted = make([]*member, 0, len(all))
+	for _, m := range slices.CompactFunc(all, func(a, b *member) bool { return a.ordinal == b.ordinal }) {
 		var wanted bool
 		if m.rank, wanted = f.ordinals.rank(m.ordinal); wanted {
 			f.wanted = append(f.wanted, m)
@@ -106,9 +112,6 @@ func Judge(snapshot *Snapshot, gates features.Gates, now time.Time) *Fleet {
 			f.condemned = append(f.condemned, m)
 		}
 	}
-	descending := func(a, b *member) int { return cmp.Compare(b.ordinal, a.ordinal) }
-	slices.SortFunc(f.wanted, descending)
-	slices.SortFunc(f.condemned, descending)
 	return f
 }
 
@@ -119,6 +122,9 @@ func (f *Fleet) Plan() *rollout.Plan {
 		return plan
 	}
 	due := f.dueForUpdate()
+	for _, m := range due {
+		m.due = true
+	}
 	held, preparing := f.finishHooks(due)
 	plan.AddStage(held)
 
@@ -133,7 +139,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 	}
 
 	for _, stray := range f.strays {
-		if stray.Pod.DeletionTimestamp == nil {
+		if !stray.Terminating {
 			plan.AddUpkeep(stray.Release(f.Set.UID))
 		}
 	}
@@ -148,7 +154,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 
 func (f *Fleet) upkeep(plan *rollout.Plan, m *member, condemned bool, preparing sets.Set[*member]) {
 	plan.AddUpkeep(f.claimOwners(m, condemned)...)
-	if m.Pod.DeletionTimestamp != nil {
+	if m.Terminating {
 		plan.AddUpkeep(m.Wait(rollout.PodTerminating, ""))
 	}
 	if !m.Active {
@@ -158,7 +164,7 @@ func (f *Fleet) upkeep(plan *rollout.Plan, m *member, condemned bool, preparing 
 	if ok {
 		plan.AddUpkeep(step)
 	}
-	if !condemned && step.Action != rollout.EditPod && m.Pod.Labels[appsv1.StatefulSetPodNameLabel] != m.Pod.Name {
+	if !condemned && step.Action != rollout.EditPod && !m.HasNameLabel {
 		plan.AddUpkeep(m.Label(rollout.Repair, f.IdentityLabels(m.ID)))
 	}
 	if !condemned && f.lacksClaim(m) {
@@ -175,8 +181,8 @@ func (f *Fleet) Count() pub.StatefulSetStatus {
 		}
 	}
 	currentHash := f.History.Current.Hash()
-	for _, m := range f.byOrdinal {
-		updated, staying := m.Hash == f.updateHash, m.Pod.DeletionTimestamp == nil
+	for _, m := range slices.Concat(f.wanted, f.condemned) {
+		updated, staying := m.Hash == f.updateHash, !m.Terminating
 		count(&status.Replicas, true)
 		count(&status.ReadyReplicas, m.Ready)
 		count(&status.AvailableReplicas, m.Seasoned)

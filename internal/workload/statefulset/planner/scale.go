@@ -17,15 +17,19 @@ const maxMissingPlanned = 10_000
 func (f *Fleet) fill() (steps []rollout.Step, allAvailable bool) {
 	budget, reason := f.creationBudget()
 	old, missing, allAvailable := f.countOld(), 0, true
+	rest := f.wanted
 	for rank, ordinal := range f.ordinals.all() {
-		m := f.byOrdinal[ordinal]
+		var m *member
+		if last := len(rest) - 1; last >= 0 && rest[last].ordinal == ordinal {
+			m, rest = rest[last], rest[:last]
+		}
 		if m != nil && m.Available {
 			continue
 		}
 		allAvailable = false
 		if budget--; m != nil {
 			// Under Parallel that costs nothing: it could otherwise use up the budget for good.
-			if finished := !m.Active && m.Pod.DeletionTimestamp == nil; finished && m.State != pub.StatePreparingDelete && (budget >= 0 || !f.ordered()) {
+			if finished := !m.Active && !m.Terminating; finished && m.State != pub.StatePreparingDelete && (budget >= 0 || !f.ordered()) {
 				steps = append(steps, f.delete(m, false, rollout.Finished))
 			}
 			continue
@@ -84,7 +88,7 @@ func (f *Fleet) removeCondemned() []rollout.Step {
 			return slices.ContainsFunc(f.condemned[i+1:], func(m *member) bool { return m.Active && !m.Serving() })
 		}
 		switch {
-		case m.Pod.DeletionTimestamp != nil, m.State == pub.StatePreparingDelete: // reported, or finished, elsewhere
+		case m.Terminating, m.State == pub.StatePreparingDelete: // reported, or finished, elsewhere
 		case f.ordered() && (i > 0 || m.Active && !m.Available && unhealthyBelow()):
 			steps = append(steps, m.Wait(rollout.AwaitingOrder, ""))
 		default:

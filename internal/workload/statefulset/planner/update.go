@@ -21,7 +21,7 @@ func (f *Fleet) dueForUpdate() []*member {
 	if f.onDelete() {
 		return nil
 	}
-	var due []*member
+	due := make([]*member, 0, len(f.wanted))
 	if f.rolling.UnorderedUpdate == nil {
 		for _, m := range f.wanted {
 			if m.rank >= f.partition() && m.Active && (m.Hash != f.updateHash || f.claimsLag(m)) {
@@ -72,7 +72,7 @@ func (f *Fleet) finishHooks(due []*member) ([]rollout.Step, sets.Set[*member]) {
 	for i, m := range slices.Concat(f.wanted, f.condemned) {
 		condemned := i >= len(f.wanted)
 		switch {
-		case m.State != pub.StatePreparingDelete || m.Pod.DeletionTimestamp != nil:
+		case m.State != pub.StatePreparingDelete || m.Terminating:
 		case condemned || m.Marked || !m.Active || recreating.Has(m) || f.Policy.Drained():
 			steps = append(steps, f.delete(m, condemned, rollout.HookReleased))
 		default:
@@ -106,11 +106,11 @@ func (f *Fleet) update(due []*member) []rollout.Step {
 			steps = append(steps, m.Wait(rollout.MaxUnavailableReached, ""))
 		}
 	}
-	return append(append(steps, f.walk(due, budget, taken)...), f.heldBack(due)...)
+	return append(f.walk(steps, due, budget, taken), f.heldBack()...)
 }
 
-func (f *Fleet) walk(due []*member, budget *rollout.Budget, taken sets.Set[*member]) []rollout.Step {
-	steps := make([]rollout.Step, 0, len(due))
+func (f *Fleet) walk(steps []rollout.Step, due []*member, budget *rollout.Budget, taken sets.Set[*member]) []rollout.Step {
+	steps = slices.Grow(steps, len(due))
 	for i, m := range due {
 		if taken.Has(m) || inHook(&m.Slot) || m.Update.Stage == inplace.InGrace {
 			continue
@@ -168,19 +168,19 @@ func (f *Fleet) awaitOrder(due, others []*member) []rollout.Step {
 			steps = append(steps, m.Wait(reason, ""))
 		}
 	}
-	return append(steps, f.heldBack(due)...)
+	return append(steps, f.heldBack()...)
 }
 
 // heldBack reports the outdated pods that are not due, and the claims that only
 // a restart will grow.
-func (f *Fleet) heldBack(due []*member) []rollout.Step {
-	reason, isDue := rollout.HeldByPartition, sets.New(due...)
+func (f *Fleet) heldBack() []rollout.Step {
+	reason := rollout.HeldByPartition
 	if f.onDelete() {
 		reason = rollout.OnDelete
 	}
 	var steps []rollout.Step
 	for _, m := range f.wanted {
-		if m.Active && m.Hash != f.updateHash && !isDue.Has(m) {
+		if m.Active && m.Hash != f.updateHash && !m.due {
 			steps = append(steps, m.Wait(reason, ""))
 		}
 		steps = append(steps, f.awaitRemount(m)...)

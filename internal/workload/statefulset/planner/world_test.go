@@ -51,7 +51,7 @@ func settled(t sim.Failer, replicas int32, policy appsv1.PodManagementPolicyType
 func (w *world) rolling() *strategy { return w.set.Spec.UpdateStrategy.RollingUpdate }
 
 func (w *world) judge(pods []*rollout.Facts) *planner.Fleet {
-	return planner.Judge(&planner.Snapshot{Set: w.set, Selector: sim.Selector(), History: &w.History, Pods: pods, Claims: w.claims}, w.Gates, w.Now)
+	return planner.Judge(&planner.Snapshot{Set: w.set, History: &w.History, Pods: pods, Claims: w.claims}, w.Gates, w.Now)
 }
 
 func (w *world) Decide(pods []*rollout.Facts) *rollout.Plan {
