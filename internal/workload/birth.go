@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
@@ -68,33 +67,17 @@ func (r *Round[S]) Birth(id string, pod *corev1.Pod, from *revision.Revision, la
 		if !lacks(claim) {
 			continue
 		}
-		object, err := withUnknownFields(claim, "PersistentVolumeClaim", template.Document())
+		object, err := template.Document().Complete(claim, "PersistentVolumeClaim")
 		if err != nil {
 			return birth, err
 		}
 		birth.Claims = append(birth.Claims, object)
 	}
 	var err error
-	if birth.Pod, err = withUnknownFields(pod, "Pod", from.Template.Document()); err != nil {
+	if birth.Pod, err = from.Template.Document().Complete(pod, "Pod"); err != nil {
 		return birth, err
 	}
 	return birth, prependVolumes(birth.Pod, volumes)
-}
-
-// withUnknownFields leaves an object typed, and so fit for protobuf, unless its
-// template has fields that only JSON can carry.
-func withUnknownFields(object client.Object, kind string, template podtemplate.Document) (client.Object, error) {
-	if len(template.Unknown()) == 0 {
-		return object, nil
-	}
-	tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return nil, err
-	}
-	template.CopyUnknownTo(tree)
-	whole := &unstructured.Unstructured{Object: tree}
-	whole.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
-	return whole, nil
 }
 
 // prependVolumes comes last, because unknown fields find their volumes by

@@ -11,6 +11,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/workload/daemonset/planner"
 )
 
@@ -58,7 +59,7 @@ func workloads() []workload {
 	}, {
 		kind: "DaemonSet", nodes: func(pods int) int { return pods },
 		place: func(pod *corev1.Pod, node string) {
-			planner.Pin(&pod.Spec, node)
+			nodefit.Pin(&pod.Spec, node)
 			pod.Spec.Tolerations = planner.Tolerations(&pod.Spec)
 		},
 		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, _ int32) client.Object {

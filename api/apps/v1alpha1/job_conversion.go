@@ -11,9 +11,12 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 )
 
-// CronImageTemplateAnnotation carries a cron's imageListPullJobTemplate, for
-// which this version has no field. It is never stored.
-const CronImageTemplateAnnotation = "refit.dev/image-list-pull-job-template"
+// cronBetaFields is what an AdvancedCronJob carries in pub.BetaFieldsAnnotation.
+//
+// +kubebuilder:object:generate=false
+type cronBetaFields struct {
+	ImageListPullJobTemplate *pub.ImageListPullJobTemplate `json:"imageListPullJobTemplate"`
+}
 
 // ConvertTo fills in the v1beta1 form.
 func (j *BroadcastJob) ConvertTo(hub conversion.Hub) error {
@@ -52,7 +55,7 @@ func (c *AdvancedCronJob) ConvertTo(hub conversion.Hub) error {
 	}
 	if carried := carriedImageTemplate(to.Annotations); carried != nil {
 		to.Spec.Template.ImageListPullJobTemplate = carried
-		delete(to.Annotations, CronImageTemplateAnnotation)
+		delete(to.Annotations, pub.BetaFieldsAnnotation)
 	}
 	return nil
 }
@@ -71,22 +74,22 @@ func (c *AdvancedCronJob) ConvertFrom(hub conversion.Hub) error {
 	}
 	if carriedImageTemplate(c.Annotations) != nil {
 		// Pasted into a v1beta1 object, it would come back as a template.
-		delete(c.Annotations, CronImageTemplateAnnotation)
+		delete(c.Annotations, pub.BetaFieldsAnnotation)
 	}
 	if template := from.Spec.Template.ImageListPullJobTemplate; template != nil {
-		encoded, err := json.Marshal(template)
+		encoded, err := json.Marshal(cronBetaFields{template})
 		if err != nil {
 			return fmt.Errorf("encoding the image template: %w", err)
 		}
-		metav1.SetMetaDataAnnotation(&c.ObjectMeta, CronImageTemplateAnnotation, string(encoded))
+		metav1.SetMetaDataAnnotation(&c.ObjectMeta, pub.BetaFieldsAnnotation, string(encoded))
 	}
 	return nil
 }
 
 func carriedImageTemplate(annotations map[string]string) *pub.ImageListPullJobTemplate {
-	var template *pub.ImageListPullJobTemplate
-	if json.Unmarshal([]byte(annotations[CronImageTemplateAnnotation]), &template) != nil {
+	var fields cronBetaFields
+	if json.Unmarshal([]byte(annotations[pub.BetaFieldsAnnotation]), &fields) != nil {
 		return nil
 	}
-	return template
+	return fields.ImageListPullJobTemplate
 }

@@ -88,6 +88,14 @@ func validateList(spec *pub.ImageListPullJobSpec) (field.ErrorList, admission.Wa
 	return faults, warnings
 }
 
+// JudgeList says what would be said of a list with this spec, for the kinds that
+// hold a template of one.
+func JudgeList(spec *pub.ImageListPullJobSpec) (field.ErrorList, admission.Warnings) {
+	spec = spec.DeepCopy()
+	task.DefaultTemplate(&spec.ImagePullJobTemplate)
+	return validateList(spec)
+}
+
 func validateImages(images []string, path *field.Path) (faults field.ErrorList) {
 	if len(images) == 0 {
 		return field.ErrorList{field.Required(path, "image can not be empty; list at least one")}

@@ -5,24 +5,16 @@ package daemonset
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/podtemplate"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/rollout/executor"
@@ -30,13 +22,7 @@ import (
 	"refit.dev/refit/internal/workload/daemonset/planner"
 )
 
-// gatherNodeEvents lets one round deal with the many nodes that come at once.
-const gatherNodeEvents = 50 * time.Millisecond
-
-type (
-	round = workload.Round[*v1beta1.DaemonSet]
-	queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-)
+type round = workload.Round[*v1beta1.DaemonSet]
 
 // Add registers the controller. Without viaScheduler, pods are created bound.
 func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
@@ -50,33 +36,7 @@ func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
 		Adopts:          func(*v1beta1.DaemonSet, *corev1.Pod) bool { return true },
 		PerNode:         true,
 		PreDownloadGate: features.PreDownloadImageForDaemonSetUpdate,
-	}, options, source.Kind(mgr.GetCache(), &corev1.Node{}, nodeHandler(mgr.GetClient())))
-}
-
-func nodeHandler(cache client.Reader) handler.TypedEventHandler[*corev1.Node, reconcile.Request] {
-	wakeAll := func(ctx context.Context, q queue) {
-		var list v1beta1.DaemonSetList
-		if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-			log.FromContext(ctx).Error(err, "Could not tell DaemonSets of a node")
-		}
-		for i := range list.Items {
-			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])}, gatherNodeEvents)
-		}
-	}
-	return handler.TypedFuncs[*corev1.Node, reconcile.Request]{
-		CreateFunc: func(ctx context.Context, e event.TypedCreateEvent[*corev1.Node], q queue) {
-			if !e.IsInInitialList {
-				wakeAll(ctx, q)
-			}
-		},
-		UpdateFunc: func(ctx context.Context, e event.TypedUpdateEvent[*corev1.Node], q queue) {
-			if !maps.Equal(e.ObjectOld.Labels, e.ObjectNew.Labels) || !slices.EqualFunc(e.ObjectOld.Spec.Taints, e.ObjectNew.Spec.Taints,
-				func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }) {
-				wakeAll(ctx, q)
-			}
-		},
-		DeleteFunc: func(ctx context.Context, _ event.TypedDeleteEvent[*corev1.Node], q queue) { wakeAll(ctx, q) },
-	}
+	}, options, nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.DaemonSetList{} }))
 }
 
 func view(set *v1beta1.DaemonSet) workload.View {
@@ -125,7 +85,7 @@ func (d *decision) Build(step *rollout.Step) (executor.Birth, error) {
 	}
 	pod.Spec.Tolerations = planner.Tolerations(&pod.Spec)
 	if d.viaScheduler {
-		planner.Pin(&pod.Spec, step.ID)
+		nodefit.Pin(&pod.Spec, step.ID)
 	} else {
 		pod.Spec.NodeName, pod.Spec.SchedulerName = step.ID, "kubernetes.io/daemonset-controller"
 	}

@@ -40,6 +40,11 @@ type Kind[A, B any] struct {
 	Default func(spec Tree, alpha bool) (warnings []string)
 	// DefaultsTemplates is false for a kind whose template is stored as written.
 	DefaultsTemplates bool
+	// TemplateHolder, if set, finds the object in a spec that has the pod
+	// template, for a kind that nests it. The spec may be nil.
+	TemplateHolder func(spec Tree) Tree
+	// Selectorless marks a kind without spec.selector.
+	Selectorless bool
 	// KeepsBetaFields makes them outlast a v1alpha1 write that replaces the whole
 	// object, and so lacks the annotation that carries them.
 	KeepsBetaFields bool

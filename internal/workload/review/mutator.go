@@ -55,7 +55,11 @@ func (m mutator[A, B]) Handle(ctx context.Context, request admission.Request) ad
 		Fill(Section(Section(object, "metadata"), "annotations"), pub.BetaFieldsAnnotation, fields)
 	}
 	warnings := m.Default(spec, alpha)
-	podtemplate.Settle(spec, stored, m.templateDefaults)
+	if m.TemplateHolder != nil {
+		podtemplate.Settle(m.TemplateHolder(spec), m.TemplateHolder(stored), m.templateDefaults)
+	} else {
+		podtemplate.Settle(spec, stored, m.templateDefaults)
+	}
 	// The server counts any other spelling as a new generation.
 	if stored != nil && m.sameSpec(spec, stored, alpha) {
 		object["spec"] = stored
@@ -65,7 +69,7 @@ func (m mutator[A, B]) Handle(ctx context.Context, request admission.Request) ad
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
-	if m.validator != nil && serverRefuses(object) {
+	if m.validator != nil && m.serverRefuses(object) {
 		doomed := request
 		doomed.Object.Raw = mutated
 		if verdict := m.validator.Handle(ctx, doomed); !verdict.Allowed {
@@ -77,10 +81,10 @@ func (m mutator[A, B]) Handle(ctx context.Context, request admission.Request) ad
 
 // serverRefuses spots the faults for which the server would turn a set down
 // before it calls the validator, so that the user would learn of no other.
-func serverRefuses(object Tree) bool {
+func (k Kind[A, B]) serverRefuses(object Tree) bool {
 	spec := specOf(object)
 	replicas, _ := spec["replicas"].(int64)
-	return replicas < 0 || spec["selector"] == nil || spec["template"] == nil ||
+	return replicas < 0 || spec["selector"] == nil && !k.Selectorless || spec["template"] == nil ||
 		len(nameFaults((&unstructured.Unstructured{Object: object}).GetName())) > 0
 }
 

@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/revision"
 	"refit.dev/refit/internal/rollout"
 )
@@ -47,7 +48,7 @@ type Snapshot struct {
 type site struct {
 	name   string
 	labels labels.Set
-	class  class
+	class  nodefit.Class
 	// pods are in order of age. New and old are those that work: active, and not
 	// in PreparingDelete; of these the best comes first.
 	pods, new, old []*rollout.Slot
@@ -112,7 +113,7 @@ func (f *Fleet) survey() {
 	f.sites = make([]*site, len(f.Nodes))
 	for i := range f.Nodes {
 		node := &f.Nodes[i]
-		if sites[i] = (site{name: node.Name, labels: node.Labels, class: classify(node)}); sites[i].class == eligible {
+		if sites[i] = (site{name: node.Name, labels: node.Labels, class: classify(node)}); sites[i].class == nodefit.Eligible {
 			f.eligible++
 		}
 		byName[node.Name], f.sites[i] = &sites[i], &sites[i]
@@ -121,7 +122,7 @@ func (f *Fleet) survey() {
 	for i, facts := range f.Pods {
 		name := facts.Node
 		if name == "" {
-			name = nodeOf(facts.Pod)
+			name = nodefit.NodeOf(facts.Pod)
 		}
 		if facts.Deselected {
 			f.strays = append(f.strays, facts)
@@ -207,7 +208,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 	hash := f.History.Update.Hash()
 	for _, s := range f.sites {
 		for _, slot := range s.pods {
-			if !slot.Active || s.class == gone {
+			if !slot.Active || s.class == nodefit.Gone {
 				continue
 			}
 			step, ok := f.policy.Upkeep(slot, false, f.now)
@@ -243,10 +244,10 @@ func (f *Fleet) Count() pub.DaemonSetCounts {
 		}
 	}
 	for _, s := range f.sites {
-		if len(s.pods) == 0 || s.class == gone {
+		if len(s.pods) == 0 || s.class == nodefit.Gone {
 			continue
 		}
-		oldest, wanted := s.pods[0], s.class == eligible
+		oldest, wanted := s.pods[0], s.class == nodefit.Eligible
 		count(&status.NumberMisscheduled, !wanted)
 		count(&status.CurrentNumberScheduled, wanted)
 		count(&status.NumberReady, wanted && oldest.Ready)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -16,7 +17,7 @@ func (f *Fleet) roll() []rollout.Step {
 	window, steps := f.window()
 	due := make([]*site, 0, len(window))
 	for _, s := range window {
-		if len(s.old) == 1 && len(s.new) == 0 && s.class >= keepOnly {
+		if len(s.old) == 1 && len(s.new) == 0 && s.class >= nodefit.KeepOnly {
 			due = append(due, s)
 		}
 	}
@@ -46,7 +47,7 @@ func (f *Fleet) window() ([]*site, []rollout.Step) {
 	var reached, vacant, others, unselected []*site
 	for _, s := range f.sites {
 		switch {
-		case s.class != eligible && (prune || s.class == gone || len(s.pods) == 0):
+		case s.class != nodefit.Eligible && (prune || s.class == nodefit.Gone || len(s.pods) == 0):
 		case len(s.new) > 0 || len(s.old) > 1:
 			reached = append(reached, s)
 		case len(s.old) == 0:
@@ -96,7 +97,7 @@ func (f *Fleet) surge(window, due []*site) []rollout.Step {
 	var steps []rollout.Step
 	for _, s := range due {
 		switch old := s.old[0]; {
-		case s.class != eligible:
+		case s.class != nodefit.Eligible:
 			steps = append(steps, old.Wait(rollout.NodeTakesNoPod, "node "+s.name))
 		case f.backsOff(s):
 			spare--

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -16,7 +17,7 @@ func (f *Fleet) tend() []rollout.Step {
 	for _, s := range slices.Backward(f.sites) {
 		steps = append(steps, f.clear(s)...)
 		switch {
-		case s.class != eligible || len(s.new)+len(s.old) > 0 || f.backsOff(s):
+		case s.class != nodefit.Eligible || len(s.new)+len(s.old) > 0 || f.backsOff(s):
 		case len(s.pods) > 0 && f.maxSurge == 0:
 			if last := s.pods[len(s.pods)-1]; last.Terminating {
 				steps = append(steps, last.Wait(rollout.PodTerminating, ""))
@@ -42,7 +43,7 @@ func (f *Fleet) creationQuota() int {
 	}
 	quota := f.eligible - f.partition
 	for _, s := range f.sites {
-		if s.class == eligible && len(s.new) > 0 {
+		if s.class == nodefit.Eligible && len(s.new) > 0 {
 			quota--
 		}
 	}
@@ -64,8 +65,8 @@ func (f *Fleet) clear(s *site) []rollout.Step {
 		case slot.Terminating:
 		case slot.State == pub.StatePreparingDelete:
 			steps = append(steps, f.policy.Delete(slot, rollout.HookReleased))
-		case s.class == gone && slot.Node != "": // Kubernetes collects it
-		case s.class <= excluded:
+		case s.class == nodefit.Gone && slot.Node != "": // Kubernetes collects it
+		case s.class <= nodefit.Excluded:
 			steps = append(steps, f.policy.Delete(slot, rollout.NodeExcluded))
 		case finished(slot) && f.backsOff(s):
 			wait := slot.Wait(rollout.FailedPodBackoff, "node "+s.name)
