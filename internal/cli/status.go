@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,19 +16,15 @@ import (
 const namedNodes = 5
 
 func statusCommand() *cobra.Command {
-	var output string
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show whether a cluster's Refit is ready, and if not, why",
 		Long:  "Shows each part of the installation. Exits with 1 unless all are ready.",
 		Args:  cobra.NoArgs,
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	output := outputFlag(cmd)
 	connection := connectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if output != "text" && output != "json" {
-			return fmt.Errorf("--output is %q: give text or json", output)
-		}
 		cluster, err := install.Connect(connection)
 		if err != nil {
 			return err
@@ -41,13 +36,7 @@ func statusCommand() *cobra.Command {
 		if status.WindowsNodes, err = cluster.WindowsNodes(cmd.Context()); err != nil {
 			return err
 		}
-		if output == "json" {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			err = encoder.Encode(status)
-		} else {
-			printStatus(terminal.New(cmd.OutOrStdout()), status)
-		}
+		err = emit(cmd, output, status, func(screen *terminal.Screen) { printStatus(screen, status) })
 		if !status.Ready {
 			return errors.New("not ready:\n" + strings.Join(status.Problems(), "\n"))
 		}

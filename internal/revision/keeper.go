@@ -92,6 +92,27 @@ func (k *Keeper) Sync(ctx context.Context, w *Workload, memo *Memo) (History, er
 	return history, nil
 }
 
+// Preview returns the history that Sync would, and writes nothing.
+func (k *Keeper) Preview(ctx context.Context, w *Workload) (History, error) {
+	stored, err := k.listed(ctx, w)
+	if err != nil {
+		return History{}, err
+	}
+	history := choose(w, new(Memo).decode(stored))
+	if history.upToDate(w) {
+		return history, nil
+	}
+	if history.Update != nil {
+		history.Update.Revision, history.Update.Annotations = history.nextNumber(), labels.Merge(history.Update.Annotations, w.Stamp)
+		return choose(w, history.All), nil
+	}
+	data, err := encode(w.Template)
+	if err != nil {
+		return History{}, fmt.Errorf("encoding the template: %w", err)
+	}
+	return choose(w, append(history.All, &Revision{w.newRevision(data, w.CollisionCount, history.nextNumber()), w.Template})), nil
+}
+
 // HasSurplus reports whether Trim would delete anything.
 func (h *History) HasSurplus(w *Workload) bool { return len(h.surplus(w)) > 0 }
 
@@ -171,39 +192,42 @@ func (k *Keeper) create(ctx context.Context, w *Workload, number int64) (*appsv1
 	if err != nil {
 		return nil, 0, fmt.Errorf("encoding the template: %w", err)
 	}
-	hashLabel := HashLabel
-	if w.PerNode {
-		hashLabel = appsv1.ControllerRevisionHashLabelKey
-	}
 	for collisions := w.CollisionCount; collisions < w.CollisionCount+maxCollisions; collisions++ {
-		name := NameFor(w.Object.GetName(), data, collisions)
-		r := &appsv1.ControllerRevision{
-			ObjectMeta: metav1.ObjectMeta{
-				Namespace:       w.Object.GetNamespace(),
-				Name:            name,
-				Labels:          labels.Merge(w.Template.Labels, labels.Set{hashLabel: HashOf(name)}),
-				Annotations:     labels.Merge(w.Object.GetAnnotations(), w.Stamp),
-				OwnerReferences: []metav1.OwnerReference{w.Owner},
-			},
-			Data:     runtime.RawExtension{Raw: data},
-			Revision: number,
-		}
+		r := w.newRevision(data, collisions, number)
 		err := k.Client.Create(ctx, r)
 		if err == nil {
 			return r, collisions, nil
 		}
 		if !apierrors.IsAlreadyExists(err) {
-			return nil, 0, fmt.Errorf("creating revision %s: %w", name, err)
+			return nil, 0, fmt.Errorf("creating revision %s: %w", r.Name, err)
 		}
 		var taken appsv1.ControllerRevision
 		if err := k.Live.Get(ctx, client.ObjectKeyFromObject(r), &taken); err != nil {
-			return nil, 0, fmt.Errorf("reading revision %s: %w", name, err)
+			return nil, 0, fmt.Errorf("reading revision %s: %w", r.Name, err)
 		}
 		if template, err := decode(taken.Data.Raw); err == nil && template.Digest() == w.Template.Digest() {
 			return &taken, collisions, nil
 		}
 	}
 	return nil, 0, fmt.Errorf("%d revision names in a row are taken by other data", maxCollisions)
+}
+
+func (w *Workload) newRevision(data []byte, collisions int32, number int64) *appsv1.ControllerRevision {
+	name, hashLabel := NameFor(w.Object.GetName(), data, collisions), HashLabel
+	if w.PerNode {
+		hashLabel = appsv1.ControllerRevisionHashLabelKey
+	}
+	return &appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       w.Object.GetNamespace(),
+			Name:            name,
+			Labels:          labels.Merge(w.Template.Labels, labels.Set{hashLabel: HashOf(name)}),
+			Annotations:     labels.Merge(w.Object.GetAnnotations(), w.Stamp),
+			OwnerReferences: []metav1.OwnerReference{w.Owner},
+		},
+		Data:     runtime.RawExtension{Raw: data},
+		Revision: number,
+	}
 }
 
 func (k *Keeper) renumber(ctx context.Context, w *Workload, r *Revision, number int64) (*appsv1.ControllerRevision, error) {

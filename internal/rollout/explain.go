@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -40,10 +41,7 @@ func Explain(waits []Step) (Reason, string) {
 		if top == "" {
 			top = known.reason
 		}
-		part := known.meaning
-		if g.first.Detail != "" {
-			part += fmt.Sprintf(" (%.*s)", maxDetailLength, g.first.Detail)
-		}
+		part := Queue{Meaning: known.meaning}.Describe(g.first)
 		if name := g.first.PodName(); name != "" && g.count > 1 {
 			part = fmt.Sprintf("pod %s and %d more: %s", name, g.count-1, part)
 		} else if name != "" {
@@ -54,4 +52,36 @@ func Explain(waits []Step) (Reason, string) {
 		}
 	}
 	return top, strings.Join(parts, " | ")
+}
+
+// Queue is the steps that wait for one reason.
+type Queue struct {
+	Reason  Reason
+	Meaning string
+	// Steps are in the order of their pods' names.
+	Steps []Step
+}
+
+// Describe words one of the queue's waits.
+func (q Queue) Describe(wait Step) string {
+	if wait.Detail == "" {
+		return q.Meaning
+	}
+	return fmt.Sprintf("%s (%.*s)", q.Meaning, maxDetailLength, wait.Detail)
+}
+
+// Queues is Explain in full: every wait, the most urgent reason first.
+func Queues(waits []Step) []Queue {
+	byReason := map[Reason][]Step{}
+	for _, wait := range waits {
+		byReason[wait.Reason] = append(byReason[wait.Reason], wait)
+	}
+	var queues []Queue
+	for _, known := range waitsByUrgency {
+		if steps := byReason[known.reason]; steps != nil {
+			slices.SortStableFunc(steps, func(a, b Step) int { return strings.Compare(a.PodName(), b.PodName()) })
+			queues = append(queues, Queue{known.reason, known.meaning, steps})
+		}
+	}
+	return queues
 }

@@ -49,7 +49,8 @@ func hasMarks(hook *pub.LifecycleHook) bool {
 
 func marksNotReady(hook *pub.LifecycleHook) bool { return hook != nil && hook.MarkPodNotReady }
 
-func restoreMarks(hook *pub.LifecycleHook, pod *corev1.Pod) {
+// PutMarks gives a pod the labels and finalizers of a hook.
+func PutMarks(hook *pub.LifecycleHook, pod *corev1.Pod) {
 	pod.Labels = labels.Merge(pod.Labels, hook.LabelsHandler)
 	pod.Finalizers = append(pod.Finalizers, podedit.Without(hook.FinalizersHandler, pod.Finalizers)...)
 }

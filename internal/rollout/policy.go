@@ -113,7 +113,7 @@ func (p *Policy) updateInPlace(slot *Slot, target *revision.Revision) Step {
 	case held != "", slot.State == pub.StateUpdated && hasMarks(hook):
 		return slot.Edit(Outdated, func(pod *corev1.Pod, now time.Time) {
 			if slot.State == pub.StateUpdated {
-				restoreMarks(hook, pod)
+				PutMarks(hook, pod)
 			}
 			enterHook(pod, pub.StatePreparingUpdate, hook, updateHolder, now)
 		})

@@ -33,6 +33,8 @@ type Kind[S client.Object] struct {
 	// Adopts, if set, picks among the ownerless pods that match the selector. Such
 	// a kind adopts ownerless revisions too.
 	Adopts func(set S, pod *corev1.Pod) bool
+	// IndexClaims, if set, adds the index by which the decider lists claims.
+	IndexClaims func(context.Context, client.FieldIndexer) error
 	// ControlsClaims says that the sets are the controllers of their claims.
 	ControlsClaims bool
 	// PerNode says that revisions follow a DaemonSet's ways.
@@ -47,6 +49,7 @@ type View struct {
 	Claims       *pub.ClaimTemplates
 	Selector     *metav1.LabelSelector
 	HistoryLimit *int32
+	Hooks        *pub.Lifecycle
 
 	ObservedGeneration              int64
 	UpdateRevision, CurrentRevision string

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -88,6 +90,22 @@ func escape(text string) string {
 		}
 	}
 	return safe.String()
+}
+
+// HarmlessJSON spells out what an encoder lets through, and a terminal may obey:
+// the 8-bit controls and direction overrides. The meaning stays the same.
+func HarmlessJSON(text []byte) []byte {
+	safe := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if unicode.IsGraphic(r) || r == '\n' {
+			safe = utf8.AppendRune(safe, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			safe = fmt.Appendf(safe, `\u%04x`, unit)
+		}
+	}
+	return safe
 }
 
 // Table indents rows and aligns their spans as columns.

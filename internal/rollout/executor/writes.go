@@ -81,16 +81,23 @@ func add[T client.Object](ctx context.Context, e *Executor, known *roster.Roster
 	if err := e.Client.Create(ctx, object); err != nil {
 		return err
 	}
-	if tree, ok := object.(*unstructured.Unstructured); ok {
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(tree.Object, blank); err != nil {
-			return err
-		}
-		object = blank
-	}
-	if created, ok := object.(T); ok {
+	created, err := Typed(object, blank)
+	if err == nil {
 		known.Created(created, e.Clock.Now())
 	}
-	return nil
+	return err
+}
+
+// Typed returns an object of a Birth in its Go type, in blank if it is unstructured.
+func Typed[T client.Object](object client.Object, blank T) (T, error) {
+	switch object := object.(type) {
+	case T:
+		return object, nil
+	case *unstructured.Unstructured:
+		return blank, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, blank)
+	default:
+		return blank, fmt.Errorf("a %T is no %T", object, blank)
+	}
 }
 
 func remove[T client.Object](ctx context.Context, r *round, step *rollout.Step, known *roster.Roster[T], object T) error {

@@ -26,8 +26,13 @@ type round = workload.Round[*v1beta1.CloneSet]
 // Add registers the controller. With excludePreparingDelete, every set behaves
 // as if it had that setting.
 func Add(mgr ctrl.Manager, options workload.Options, excludePreparingDelete bool) error {
-	planning := planner.Options{Gates: options.Gates, ExcludePreparingDelete: excludePreparingDelete}
-	return workload.Add(mgr, workload.Kind[*v1beta1.CloneSet]{
+	return workload.Add(mgr, Kind(options.Gates, excludePreparingDelete), options)
+}
+
+// Kind is the CloneSet's part of the controller.
+func Kind(gates features.Gates, excludePreparingDelete bool) workload.Kind[*v1beta1.CloneSet] {
+	planning := planner.Options{Gates: gates, ExcludePreparingDelete: excludePreparingDelete}
+	return workload.Kind[*v1beta1.CloneSet]{
 		Name:       "CloneSet",
 		New:        func() *v1beta1.CloneSet { return &v1beta1.CloneSet{} },
 		NewList:    func() client.ObjectList { return &v1beta1.CloneSetList{} },
@@ -38,13 +43,13 @@ func Add(mgr ctrl.Manager, options workload.Options, excludePreparingDelete bool
 		},
 		ControlsClaims:  true,
 		PreDownloadGate: features.PreDownloadImageForInPlaceUpdate,
-	}, options)
+	}
 }
 
 func view(set *v1beta1.CloneSet) workload.View {
 	spec, status := &set.Spec, &set.Status
 	return workload.View{
-		Template: spec.Template, Claims: spec.VolumeClaimTemplates, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit,
+		Template: spec.Template, Claims: spec.VolumeClaimTemplates, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit, Hooks: spec.Lifecycle,
 		ObservedGeneration: status.ObservedGeneration, UpdateRevision: status.UpdateRevision, CurrentRevision: status.CurrentRevision,
 		CollisionCount: status.CollisionCount, InheritedTemplateHash: status.InheritedTemplateHash, Conditions: &status.Conditions, Status: status,
 	}

@@ -26,7 +26,12 @@ type round = workload.Round[*v1beta1.DaemonSet]
 
 // Add registers the controller. Without viaScheduler, pods are created bound.
 func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
-	return workload.Add(mgr, workload.Kind[*v1beta1.DaemonSet]{
+	return workload.Add(mgr, Kind(viaScheduler), options, nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.DaemonSetList{} }))
+}
+
+// Kind is the DaemonSet's part of the controller.
+func Kind(viaScheduler bool) workload.Kind[*v1beta1.DaemonSet] {
+	return workload.Kind[*v1beta1.DaemonSet]{
 		Name:            "DaemonSet",
 		New:             func() *v1beta1.DaemonSet { return &v1beta1.DaemonSet{} },
 		NewList:         func() client.ObjectList { return &v1beta1.DaemonSetList{} },
@@ -36,7 +41,7 @@ func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
 		Adopts:          func(*v1beta1.DaemonSet, *corev1.Pod) bool { return true },
 		PerNode:         true,
 		PreDownloadGate: features.PreDownloadImageForDaemonSetUpdate,
-	}, options, nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.DaemonSetList{} }))
+	}
 }
 
 func view(set *v1beta1.DaemonSet) workload.View {
@@ -44,6 +49,7 @@ func view(set *v1beta1.DaemonSet) workload.View {
 	v := workload.View{
 		Template: spec.Template, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit, ObservedGeneration: status.ObservedGeneration,
 		CollisionCount: status.CollisionCount, InheritedTemplateHash: status.InheritedTemplateHash, Conditions: &status.Conditions, Status: status,
+		Hooks: spec.Lifecycle,
 	}
 	if status.UpdateRevision != "" {
 		v.UpdateRevision = set.Name + "-" + status.UpdateRevision

@@ -33,15 +33,24 @@ type round = workload.Round[*v1beta1.StatefulSet]
 
 // Add registers the controller.
 func Add(mgr ctrl.Manager, options workload.Options) error {
-	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &corev1.PersistentVolumeClaim{}, claimBaseIndex, func(claim client.Object) []string {
+	if err := indexClaims(context.Background(), mgr.GetFieldIndexer()); err != nil {
+		return fmt.Errorf("indexing claims: %w", err)
+	}
+	return workload.Add(mgr, Kind(), options, source.Kind(mgr.GetCache(), &corev1.PersistentVolumeClaim{}, handler.TypedEnqueueRequestsFromMapFunc(possibleSets)))
+}
+
+func indexClaims(ctx context.Context, indexer client.FieldIndexer) error {
+	return indexer.IndexField(ctx, &corev1.PersistentVolumeClaim{}, claimBaseIndex, func(claim client.Object) []string {
 		if base, _, ok := planner.SplitOrdinal(claim.GetName()); ok {
 			return []string{base}
 		}
 		return nil
-	}); err != nil {
-		return fmt.Errorf("indexing claims: %w", err)
-	}
-	return workload.Add(mgr, workload.Kind[*v1beta1.StatefulSet]{
+	})
+}
+
+// Kind is the StatefulSet's part of the controller.
+func Kind() workload.Kind[*v1beta1.StatefulSet] {
+	return workload.Kind[*v1beta1.StatefulSet]{
 		Name:       "StatefulSet",
 		New:        func() *v1beta1.StatefulSet { return &v1beta1.StatefulSet{} },
 		NewList:    func() client.ObjectList { return &v1beta1.StatefulSetList{} },
@@ -52,7 +61,8 @@ func Add(mgr ctrl.Manager, options workload.Options) error {
 			return ok && base == set.Name
 		},
 		PreDownloadGate: features.PreDownloadImageForInPlaceUpdate,
-	}, options, source.Kind(mgr.GetCache(), &corev1.PersistentVolumeClaim{}, handler.TypedEnqueueRequestsFromMapFunc(possibleSets)))
+		IndexClaims:     indexClaims,
+	}
 }
 
 // possibleSets names each set that "<template>-<set>-<ordinal>" could stand for.
@@ -70,7 +80,7 @@ func possibleSets(_ context.Context, claim *corev1.PersistentVolumeClaim) (reque
 func view(set *v1beta1.StatefulSet) workload.View {
 	spec, status := &set.Spec, &set.Status
 	return workload.View{
-		Template: spec.Template, Claims: spec.VolumeClaimTemplates, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit,
+		Template: spec.Template, Claims: spec.VolumeClaimTemplates, Selector: spec.Selector, HistoryLimit: spec.RevisionHistoryLimit, Hooks: spec.Lifecycle,
 		ObservedGeneration: status.ObservedGeneration, UpdateRevision: status.UpdateRevision, CurrentRevision: status.CurrentRevision,
 		CollisionCount: status.CollisionCount, InheritedTemplateHash: status.InheritedTemplateHash, Conditions: &status.Conditions, Status: status,
 	}

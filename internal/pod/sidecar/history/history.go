@@ -87,6 +87,11 @@ func (s *Store) list(ctx context.Context, set *v1beta1.SidecarSet, live bool) (H
 	return all, nil
 }
 
+// Read asks the API server for the set's history.
+func (s *Store) Read(ctx context.Context, set *v1beta1.SidecarSet) (History, error) {
+	return s.list(ctx, set, true)
+}
+
 // Pinned finds the revision that the set pins. Only the API server is believed that there is none.
 func (s *Store) Pinned(ctx context.Context, set *v1beta1.SidecarSet) (*appsv1.ControllerRevision, error) {
 	for _, live := range []bool{false, true} {
