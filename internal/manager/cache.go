@@ -8,6 +8,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -40,10 +41,18 @@ func trim(object any) (any, error) {
 	}
 	switch object := object.(type) {
 	case *corev1.Node:
-		object.Annotations, object.Spec = nil, corev1.NodeSpec{Taints: object.Spec.Taints}
-		object.Status = corev1.NodeStatus{Conditions: only(object.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })}
+		object.Annotations, object.Spec = nil, corev1.NodeSpec{Taints: object.Spec.Taints, Unschedulable: object.Spec.Unschedulable}
+		object.Status = corev1.NodeStatus{
+			Allocatable: object.Status.Allocatable,
+			Conditions:  only(object.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }),
+		}
 	case *corev1.Pod:
 		trimPod(object)
+	case *batchv1.Job:
+		object.Spec.Template = corev1.PodTemplateSpec{}
+		if object.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
+			delete(object.Annotations, corev1.LastAppliedConfigAnnotation)
+		}
 	// Budgets read only how many pods these want.
 	case *appsv1.Deployment:
 		object.Annotations, object.Spec, object.Status = nil, appsv1.DeploymentSpec{Replicas: object.Spec.Replicas}, appsv1.DeploymentStatus{}
@@ -55,7 +64,8 @@ func trim(object any) (any, error) {
 	return object, nil
 }
 
-// trimPod leaves of someone else's pod what is needed to adopt, count or probe it.
+// trimPod leaves of someone else's pod what is needed to adopt, count or probe it,
+// or to follow its ephemeral containers.
 // Only the pod's own content may decide, as nothing is trimmed again later.
 func trimPod(pod *corev1.Pod) {
 	if bearsMark(pod) {
@@ -67,9 +77,9 @@ func trimPod(pod *corev1.Pod) {
 			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
 			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences, CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
 		},
-		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: namedPorts(pod.Spec.Containers)},
+		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: namedPorts(pod.Spec.Containers), EphemeralContainers: pod.Spec.EphemeralContainers},
 		Status: corev1.PodStatus{
-			Phase: pod.Status.Phase, PodIP: pod.Status.PodIP,
+			Phase: pod.Status.Phase, PodIP: pod.Status.PodIP, EphemeralContainerStatuses: pod.Status.EphemeralContainerStatuses,
 			Conditions: only(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodInitialized }),
 		},
 	}

@@ -44,6 +44,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.StatefulSetWorkers, "statefulset-workers", o.StatefulSetWorkers, "StatefulSets reconciled at once.")
 	flags.IntVar(&o.DaemonSetWorkers, "daemonset-workers", o.DaemonSetWorkers, "DaemonSets reconciled at once.")
 	flags.BoolVar(&o.AssignPodsByScheduler, "assign-pods-by-scheduler", o.AssignPodsByScheduler, "Tie a DaemonSet's pod to its node by affinity rather than by nodeName.")
+	o.Jobs.addFlags(flags)
 	o.Images.addFlags(flags)
 	o.Cleanup.addFlags(flags)
 	o.Restarts.addFlags(flags)
@@ -56,11 +57,10 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 // addIdleFlags accepts the rest of OpenKruise's flags, so that its command lines work.
 func addIdleFlags(flags *pflag.FlagSet) {
 	const usage = "Accepted for compatibility; has no effect."
-	flags.Bool("assign-bcj-pods-by-scheduler", true, usage)
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
-		"advancedcronjob", "broadcastjob", "persistentpodstate", "resourcedistribution",
+		"persistentpodstate", "resourcedistribution",
 		"uniteddeployment", "workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)

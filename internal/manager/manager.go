@@ -153,6 +153,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 	problems := []error{w.manager.Add(w.certificates), w.addWebhooks(), w.addEndpoints()}
 	for _, c := range slices.Concat(
 		w.workloadControllers(),
+		w.jobControllers(),
 		w.imageControllers(),
 		w.cleanupControllers(),
 		w.restartControllers(),

@@ -56,6 +56,7 @@ type Options struct {
 	StatefulSetWorkers, DaemonSetWorkers int
 	AssignPodsByScheduler                bool
 
+	Jobs     JobOptions
 	Images   ImageOptions
 	Cleanup  CleanupOptions
 	Restarts RestartOptions
@@ -84,6 +85,7 @@ func DefaultOptions() Options {
 		HealthAddr:  ":8000",
 		PprofAddr:   "127.0.0.1:8090",
 		EnablePprof: true,
+		Jobs:        defaultJobOptions(),
 		Images:      defaultImageOptions(),
 		Cleanup:     CleanupOptions{ConfigName: "eraser-manager-config"},
 		Restarts:    defaultRestartOptions(),

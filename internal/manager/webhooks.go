@@ -27,6 +27,7 @@ func (w *wiring) addWebhooks() error {
 	return errors.Join(
 		w.podWebhooks(),
 		w.workloadWebhooks(),
+		w.jobWebhooks(),
 		w.imageWebhooks(),
 		w.restartWebhooks(),
 		w.probeWebhooks(),
