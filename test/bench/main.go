@@ -58,5 +58,8 @@ func run(o options, only string) error {
 		}
 		misses = append(misses, summarize(w, o, pairs))
 	}
+	if chosen.MatchString(broadcastKind) {
+		misses = append(misses, measureBroadcast(ctx, o))
+	}
 	return errors.Join(misses...)
 }

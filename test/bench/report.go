@@ -43,10 +43,7 @@ func summarize(w workload, o options, pairs []pair) error {
 			slices.Sort(values)
 			return values
 		}
-		median := func(value func(phase) float64) float64 {
-			values := sorted(value)
-			return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-		}
+		median := func(value func(phase) float64) float64 { return medianOf(sorted(value)) }
 		ratio := median(phase.ratio)
 		writes := median(func(p phase) float64 { return p.usage.writes }) / float64(o.pods)
 		fewest := int(sorted(func(p phase) float64 { return float64(p.refit.fewestReady) })[0])

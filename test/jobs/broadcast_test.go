@@ -124,7 +124,7 @@ func TestPausePolicyHoldsUntilTheFailedPodIsDeleted(t *testing.T) {
 	s.Must(scene.Differs("events", [2]int32{1, 1}, [2]int32{s.eventCount("Paused"), s.eventCount("Continue")}))
 }
 
-func TestBroadcastDeadlineRunsThroughAPause(t *testing.T) {
+func TestBroadcastResumesAndThenPassesItsDeadline(t *testing.T) {
 	s := parallelStage(t)
 	j := s.broadcast("paused: true", "a")
 	s.awaitBroadcast("paused 1/0/0/0 Paused")

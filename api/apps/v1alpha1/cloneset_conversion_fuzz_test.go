@@ -41,6 +41,9 @@ func random[T any](t *testing.T, seed int64) *T {
 		func(template *pub.PodTemplate, c randfill.Continue) {
 			template.JSON = fmt.Appendf(nil, `{"spec":{"future":%d}}`, c.Int63())
 		},
+		func(template *pub.BatchJobTemplate, c randfill.Continue) {
+			template.JSON = fmt.Appendf(nil, `{"spec":{"future":%d}}`, c.Int63())
+		},
 		func(claims *pub.ClaimTemplates, c randfill.Continue) {
 			claims.JSON = fmt.Appendf(nil, `[{"future":%d}]`, c.Int63())
 		},
