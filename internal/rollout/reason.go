@@ -144,3 +144,8 @@ func (r Reason) AtRest() bool {
 	return r == ClaimNeedsRemount || r == NodeTakesNoPod || r == HeldBySelector || r == HeldByUpdateSelector ||
 		r == NotUpdate || r == OnDelete || r == HeldByPartition
 }
+
+// Stalls reports whether the wait is a failure, which no amount of time ends.
+func (r Reason) Stalls() bool {
+	return r == InvalidSpec || r == CannotUpdateInPlace || r == NotUpgradable || r == CannotPatchMetadata || r == ResizeInfeasible || r == ClaimMismatch
+}
