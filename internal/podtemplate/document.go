@@ -34,6 +34,9 @@ func (d Document) Unknown() []string { return d.unknown }
 // a pod made from the template. List items are paired by position.
 func (d Document) CopyUnknownTo(object Tree) { graft("", d.tree, object, d.unknown) }
 
+// Decode reads any object, such as a whole workload, into its type and its canonical form.
+func Decode[T any](data []byte, into *T) (Document, error) { return decode(data, into) }
+
 func decode[T any](data []byte, into *T) (Document, error) {
 	if len(data) == 0 {
 		data = []byte("{}")

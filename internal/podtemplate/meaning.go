@@ -37,9 +37,10 @@ func meaningOfItems(items []any) []any {
 }
 
 // mattersWhenEmpty names the fields where {} is not the same as nothing: an
-// empty selector matches everything, and an empty source sets a volume's type.
+// empty selector matches everything, an empty source sets a volume's type, and
+// an empty unorderedUpdate frees a StatefulSet's rollout from the order of ordinals.
 func mattersWhenEmpty(key string) bool {
-	return key == "labelSelector" || key == "namespaceSelector" || key == "downwardAPI" || key == "projected"
+	return key == "labelSelector" || key == "namespaceSelector" || key == "downwardAPI" || key == "projected" || key == "unorderedUpdate"
 }
 
 // Difference is a place where two templates differ.

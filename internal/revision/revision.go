@@ -90,6 +90,12 @@ func (h *History) Find(hash string) *Revision {
 func encode(template *podtemplate.Template) ([]byte, error) {
 	tree := template.Document().Tree()
 	tree["$patch"] = "replace"
+	AddNullTimestamps(tree)
+	return json.Marshal(podtemplate.Tree{"spec": podtemplate.Tree{"template": tree}})
+}
+
+// AddNullTimestamps spells a template and its ephemeral claims as OpenKruise's revisions do.
+func AddNullTimestamps(tree podtemplate.Tree) {
 	addNullTimestamp(tree)
 	spec, _ := tree["spec"].(podtemplate.Tree)
 	volumes, _ := spec["volumes"].([]any)
@@ -100,7 +106,6 @@ func encode(template *podtemplate.Template) ([]byte, error) {
 			addNullTimestamp(claim)
 		}
 	}
-	return json.Marshal(podtemplate.Tree{"spec": podtemplate.Tree{"template": tree}})
 }
 
 // addNullTimestamp restores what Kubernetes libraries before 1.34 wrote.
