@@ -30,7 +30,7 @@ func Kind(config *rest.Config) (review.Kind[v1alpha1.UnitedDeployment, v1beta1.U
 	return review.Kind[v1alpha1.UnitedDeployment, v1beta1.UnitedDeployment]{
 		Name: "UnitedDeployment", Default: defaultSpec, DefaultsTemplates: true,
 		// Only this template has ever had defaults, and they are part of its revisions.
-		TemplatesIn: func(spec review.Tree) review.Tree { return within(spec, "template", planner.StatefulSet.Field, "spec") },
+		TemplateHolder: func(spec review.Tree) review.Tree { return within(spec, "template", planner.StatefulSet.Field, "spec") },
 		Check: func(ctx context.Context, shared *review.Review[v1beta1.UnitedDeployment]) {
 			r := &checks{Review: shared, server: server, old: ptr.Deref(shared.Old, v1beta1.UnitedDeployment{}).Spec}
 			r.checkSpec()
