@@ -111,6 +111,9 @@ func bearsMark(pod *corev1.Pod) bool {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && strings.HasPrefix(owner.APIVersion, pub.Group+"/") {
 		return true
 	}
+	if pod.Labels[pub.UnitedSubsetLabel] != "" {
+		return true
+	}
 	if slices.ContainsFunc(markingAnnotations, func(key string) bool { return pod.Annotations[key] != "" }) {
 		return true
 	}

@@ -45,6 +45,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.DaemonSetWorkers, "daemonset-workers", o.DaemonSetWorkers, "DaemonSets reconciled at once.")
 	flags.BoolVar(&o.AssignPodsByScheduler, "assign-pods-by-scheduler", o.AssignPodsByScheduler, "Tie a DaemonSet's pod to its node by affinity rather than by nodeName.")
 	o.Jobs.addFlags(flags)
+	o.United.addFlags(flags)
+	o.Distribution.addFlags(flags)
 	o.Images.addFlags(flags)
 	o.Cleanup.addFlags(flags)
 	o.Restarts.addFlags(flags)
@@ -60,8 +62,8 @@ func addIdleFlags(flags *pflag.FlagSet) {
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
 	for _, controller := range []string{
-		"persistentpodstate", "resourcedistribution",
-		"uniteddeployment", "workloadspread",
+		"persistentpodstate",
+		"workloadspread",
 	} {
 		flags.Int(controller+"-workers", 3, usage)
 	}

@@ -154,6 +154,8 @@ func (w *wiring) build(cluster *rest.Config) error {
 	for _, c := range slices.Concat(
 		w.workloadControllers(),
 		w.jobControllers(),
+		w.unitedControllers(),
+		w.distributionControllers(),
 		w.imageControllers(),
 		w.cleanupControllers(),
 		w.restartControllers(),

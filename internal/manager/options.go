@@ -56,6 +56,9 @@ type Options struct {
 	StatefulSetWorkers, DaemonSetWorkers int
 	AssignPodsByScheduler                bool
 
+	United       UnitedOptions
+	Distribution DistributionOptions
+
 	Jobs     JobOptions
 	Images   ImageOptions
 	Cleanup  CleanupOptions
@@ -118,6 +121,8 @@ func DefaultOptions() Options {
 		CloneSetWorkers:       3,
 		StatefulSetWorkers:    3,
 		DaemonSetWorkers:      3,
+		United:                UnitedOptions{Workers: 3},
+		Distribution:          DistributionOptions{Workers: 3},
 		AssignPodsByScheduler: true,
 	}
 }

@@ -28,6 +28,8 @@ func (w *wiring) addWebhooks() error {
 		w.podWebhooks(),
 		w.workloadWebhooks(),
 		w.jobWebhooks(),
+		w.unitedWebhooks(),
+		w.distributionWebhooks(),
 		w.imageWebhooks(),
 		w.restartWebhooks(),
 		w.probeWebhooks(),
