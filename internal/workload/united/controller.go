@@ -29,7 +29,10 @@ const (
 	eventAllocationFailed = "Failed SpecifySubsetReplicas"
 )
 
-const staleDelay = 50 * time.Millisecond
+const (
+	staleDelay = 50 * time.Millisecond
+	retryDelay = 5 * time.Second
+)
 
 // errStale ends a round whose snapshot has been overtaken.
 var errStale = errors.New("the snapshot is out of date")
@@ -72,6 +75,8 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: staleDelay}, nil
 	case err != nil:
 		return reconcile.Result{}, err
+	case refused >= 0 && plan != nil && !plan.RecheckAt.IsZero(): // a back-off could outlast the deadline
+		return reconcile.Result{RequeueAfter: min(max(plan.RecheckAt.Sub(c.Clock.Now()), staleDelay), retryDelay)}, nil
 	case refused >= 0:
 		return reconcile.Result{}, r.failures[refused].Err
 	case r.again:

@@ -22,7 +22,12 @@ func (p *planner) report(selector string) {
 	}
 	p.count()
 	status.UpdatedRevision = p.plan.History.Updated.Name
-	if status.CurrentRevision == "" || status.UpdatedReadyReplicas >= status.Replicas {
+	// A workload's own count dips while it replaces a pod, and may be seen later than the new pod.
+	pods := -status.ReservedPods
+	for _, s := range p.subsets {
+		pods += int32(len(s.pods))
+	}
+	if status.CurrentRevision == "" || status.UpdatedReadyReplicas >= max(status.Replicas, pods) {
 		status.CurrentRevision = status.UpdatedRevision
 	}
 
