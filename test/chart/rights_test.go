@@ -29,6 +29,8 @@ func TestRightsFollowTheGates(t *testing.T) {
 		{"ImagePullJobGate=false", "refit-manager", "patch", "imagepulljobs/status", false},
 		{"ImagePullJobGate=false,PreDownloadImageForInPlaceUpdate=true", "refit-manager", "patch", "imagepulljobs/status", true},
 		{"KruiseDaemon=false", "refit-manager", "patch", "imagepulljobs/status", false},
+		{"", "refit-manager", "update", "secrets", false},
+		{"ResourceDistributionGate=true", "refit-manager", "update", "secrets", true},
 		{"", "refit-agent", "patch", "pods/status", true},
 		{"DaemonWatchingPod=false", "refit-agent", "patch", "pods/status", false},
 		{"", "refit-manager", "patch", "customresourcedefinitions", true},
@@ -46,7 +48,7 @@ func TestRightsFollowTheGates(t *testing.T) {
 }
 
 func TestManagerEditsDefinitionsAndWebhooksOnlyByName(t *testing.T) {
-	role := all[rbacv1.ClusterRole](t, render(t, "featureGates: AllAlpha=true,AllBeta=true"), "ClusterRole")["refit-manager"]
+	role := all[rbacv1.ClusterRole](t, render(t, "featureGates: AllAlpha=true,AllBeta=true,ResourceDistributionGate=false"), "ClusterRole")["refit-manager"]
 	configurations := []string{certs.MutatingConfiguration, certs.ValidatingConfiguration}
 	for resource, names := range map[string][]string{
 		"customresourcedefinitions": certs.CRDNames(), "mutatingwebhookconfigurations": configurations, "validatingwebhookconfigurations": configurations,
