@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,8 +10,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/internal/cli/access"
@@ -49,8 +52,13 @@ func emit[Result any](cmd *cobra.Command, as *format, result Result, draw func(*
 		return err
 	}
 	if text = terminal.HarmlessJSON(append(text, '\n')); *as == "yaml" {
-		if text, err = yaml.JSONToYAML(text); err != nil {
+		block, err := yaml.JSONToYAML(text)
+		if err != nil {
 			return err
+		}
+		// The YAML encoder writes direction overrides as they are. JSON is YAML too.
+		if bytes.Equal(block, terminal.HarmlessJSON(block)) {
+			text = block
 		}
 	}
 	_, err = cmd.OutOrStdout().Write(text)
@@ -66,7 +74,8 @@ func inNamespace(cmd *cobra.Command, run func(context.Context, *access.Cluster, 
 		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		// The client would log the errors that it also returns.
+		ctx, stop := signal.NotifyContext(klog.NewContext(cmd.Context(), logr.Discard()), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return run(ctx, cluster, args)
 	}

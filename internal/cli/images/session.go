@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +24,7 @@ import (
 	"refit.dev/refit/internal/cli/terminal"
 )
 
-const requestsAtOnce, barWidth = 16, 24
+const requestsAtOnce = 16
 
 // Options are what the commands share.
 type Options struct {
@@ -117,9 +116,8 @@ func (s *Session) show(bars ...terminal.Line) {
 }
 
 func bar(label string, done, total int) terminal.Line {
-	filled := barWidth * min(done, total) / max(total, 1)
 	return terminal.Line{
-		terminal.Plain.Text(label), terminal.Busy.Text(strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)),
+		terminal.Plain.Text(label), terminal.Busy.Text(terminal.Bar(done, total)),
 		terminal.Plain.Text(fmt.Sprintf("%d/%d nodes", done, total)),
 	}
 }

@@ -108,6 +108,21 @@ func HarmlessJSON(text []byte) []byte {
 	return safe
 }
 
+// Few joins the first items, and counts the rest.
+func Few(items []string, most int) string {
+	if len(items) <= most+1 {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+// Bar draws progress.
+func Bar(done, total int) string {
+	const width = 24
+	filled := width * min(done, total) / max(total, 1)
+	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+}
+
 // Table indents rows and aligns their spans as columns.
 func Table(rows []Line) []Line {
 	var widths []int
