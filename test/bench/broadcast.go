@@ -93,7 +93,8 @@ func (b *bench) broadcastByRefit(ctx context.Context, namespace string, into *ph
 	if err != nil {
 		return err
 	}
-	manager, err := operator.StartProcess(ctx, b.cluster, b.manager)
+	// Otherwise the first manager to see the nodes Ready for 30 s writes a NodeImage for each.
+	manager, err := operator.StartProcess(ctx, b.cluster, b.manager, "--nodeimage-creation-delay=24h")
 	if err != nil {
 		return err
 	}

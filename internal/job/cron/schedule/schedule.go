@@ -66,7 +66,7 @@ func (s Schedule) Next(anchor, after time.Time) time.Time {
 	if s.fields != nil {
 		return s.between(after, after.Add(horizon))
 	}
-	return anchor.Add(max(after.Sub(anchor), 0) / s.every * s.every).Add(s.every)
+	return anchor.Add(max(after.Sub(anchor), 0).Truncate(s.every)).Add(s.every)
 }
 
 // Latest is the last time after the anchor and up to now, or zero if there is
@@ -77,7 +77,7 @@ func (s Schedule) Latest(anchor, now time.Time) (latest time.Time) {
 		if elapsed < s.every {
 			return latest
 		}
-		return anchor.Add(elapsed / s.every * s.every)
+		return anchor.Add(elapsed.Truncate(s.every))
 	}
 	reach := min(elapsed, horizon)
 	for window := time.Minute; ; window *= 4 {
