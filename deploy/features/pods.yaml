@@ -20,7 +20,7 @@ validating:
   path: /validate-scope
   writes: true
   rules:
-  - {apiGroups: [apps.kruise.io], apiVersions: [v1beta1], resources: [sidecarsets], operations: [CREATE, UPDATE], scope: "*"}
+  - {apiGroups: [apps.kruise.io], apiVersions: [v1beta1], resources: [sidecarsets, workloadspreads, persistentpodstates], operations: [CREATE, UPDATE], scope: "*"}
   - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], resources: [podprobemarkers], operations: [CREATE, UPDATE], scope: "*"}
   - {apiGroups: [policy.kruise.io], apiVersions: [v1beta1], resources: [podunavailablebudgets], operations: [CREATE, UPDATE], scope: "*"}
 rights:

@@ -17,6 +17,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/pod/spread"
 )
 
 const podPageSize = 500
@@ -53,11 +54,15 @@ func trim(object any) (any, error) {
 		if object.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 			delete(object.Annotations, corev1.LastAppliedConfigAnnotation)
 		}
-	// Budgets read only how many pods these want.
+	// Budgets read only how many pods these want, and spreads which ReplicaSet is the newest.
 	case *appsv1.Deployment:
 		object.Annotations, object.Spec, object.Status = nil, appsv1.DeploymentSpec{Replicas: object.Spec.Replicas}, appsv1.DeploymentStatus{}
 	case *appsv1.ReplicaSet:
+		revision, numbered := object.Annotations[spread.RevisionAnnotation]
 		object.Annotations, object.Spec, object.Status = nil, appsv1.ReplicaSetSpec{Replicas: object.Spec.Replicas}, appsv1.ReplicaSetStatus{}
+		if numbered {
+			object.Annotations = map[string]string{spread.RevisionAnnotation: revision}
+		}
 	case *appsv1.StatefulSet:
 		object.Annotations, object.Spec, object.Status = nil, appsv1.StatefulSetSpec{Replicas: object.Spec.Replicas}, appsv1.StatefulSetStatus{}
 	}
@@ -127,7 +132,7 @@ func bearsMark(pod *corev1.Pod) bool {
 	})
 }
 
-var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", policy.LinkAnnotation, policy.OlderLinkAnnotation}
+var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", policy.LinkAnnotation, policy.OlderLinkAnnotation, pub.MatchedSpreadAnnotation}
 
 func isMarkingEnv(env corev1.EnvVar) bool {
 	return env.Name == "KRUISE_CONTAINER_BARRIER" || strings.HasPrefix(env.Name, "KRUISE_TERMINATE_SIDECAR_")

@@ -51,6 +51,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	o.Cleanup.addFlags(flags)
 	o.Restarts.addFlags(flags)
 	o.Probes.addFlags(flags)
+	o.Spreads.addFlags(flags)
 	o.Sidecars.addFlags(flags)
 	o.Guards.addFlags(flags)
 	addIdleFlags(flags)
@@ -61,12 +62,6 @@ func addIdleFlags(flags *pflag.FlagSet) {
 	const usage = "Accepted for compatibility; has no effect."
 	flags.String("ws-enabled-versioned-status", "deployment,replicaset", usage)
 	flags.Bool("disable-no-deepcopy", false, usage)
-	for _, controller := range []string{
-		"persistentpodstate",
-		"workloadspread",
-	} {
-		flags.Int(controller+"-workers", 3, usage)
-	}
 }
 
 // validate refuses values with which the manager would start and then stall.

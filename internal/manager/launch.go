@@ -85,8 +85,12 @@ func (l launcher) awaitResource(ctx context.Context) error {
 
 // limiter returns a new back-off, for one controller.
 func (r Retry) limiter() workqueue.TypedRateLimiter[reconcile.Request] {
+	return limiterOf[reconcile.Request](r)
+}
+
+func limiterOf[R comparable](r Retry) workqueue.TypedRateLimiter[R] {
 	return workqueue.NewTypedMaxOfRateLimiter(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](r.BaseDelay, r.MaxDelay),
-		&workqueue.TypedBucketRateLimiter[reconcile.Request]{Limiter: rate.NewLimiter(rate.Limit(r.QPS), r.BucketSize)},
+		workqueue.NewTypedItemExponentialFailureRateLimiter[R](r.BaseDelay, r.MaxDelay),
+		&workqueue.TypedBucketRateLimiter[R]{Limiter: rate.NewLimiter(rate.Limit(r.QPS), r.BucketSize)},
 	)
 }

@@ -53,6 +53,7 @@ type wiring struct {
 	// indexWorkloads may be called by every controller that needs those indexes.
 	indexWorkloads func() error
 	sidecars       sidecarCache
+	steering       steering
 }
 
 // Run serves admission, and runs the controllers while it leads, until ctx ends.
@@ -150,6 +151,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 	if err := w.buildGuards(); err != nil {
 		return err
 	}
+	w.buildSteering()
 	problems := []error{w.manager.Add(w.certificates), w.addWebhooks(), w.addEndpoints()}
 	for _, c := range slices.Concat(
 		w.workloadControllers(),
@@ -161,6 +163,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		w.restartControllers(),
 		w.probeControllers(),
 		w.sidecarControllers(),
+		w.steeringControllers(),
 		w.guardControllers(),
 		w.affinityControllers(),
 	) {

@@ -65,6 +65,7 @@ type Options struct {
 	Restarts RestartOptions
 	Probes   ProbeOptions
 	Sidecars SidecarOptions
+	Spreads  SpreadOptions
 	Guards   GuardOptions
 }
 
@@ -94,6 +95,7 @@ func DefaultOptions() Options {
 		Restarts:    defaultRestartOptions(),
 		Probes:      defaultProbeOptions(),
 		Sidecars:    defaultSidecarOptions(),
+		Spreads:     defaultSpreadOptions(),
 		Guards:      defaultGuardOptions(),
 		Webhook: certs.Options{
 			Namespace:    "kruise-system",

@@ -9,8 +9,10 @@ import (
 	"refit.dev/refit/internal/admission/scope"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/pod/budget"
+	"refit.dev/refit/internal/pod/podstate"
 	"refit.dev/refit/internal/pod/probe"
 	"refit.dev/refit/internal/pod/readiness"
+	"refit.dev/refit/internal/pod/spread"
 )
 
 // pipeline lists the steps for new pods in order, each with the pods that it must see.
@@ -37,10 +39,14 @@ func (w *wiring) pipeline() *pipeline {
 	if p.add([]pods.Step{readiness.Step(everyPod)}, nil); everyPod {
 		p.add(nil, nil, scope.Interest{Hook: scope.Optional})
 	}
+	if w.Gates.Enabled(features.WorkloadSpread) {
+		p.add(w.whereWatched(w.steering.spreads.Step), []scope.Source{spread.Source()})
+	}
 	p.add(w.sidecarSteps(), []scope.Source{scope.SourceOf(&v1beta1.SidecarSet{}, &v1beta1.SidecarSetList{}, sidecarInterests)}, launchPriorityInterest)
 	if budget.Enabled(w.Gates) {
 		p.add([]pods.Step{w.budgets.Link}, []scope.Source{budget.Source()})
 	}
+	p.add(w.whereWatched(w.steering.states.Step), []scope.Source{podstate.Source()})
 	if w.Gates.Enabled(features.EnhancedLivenessProbe) {
 		p.add([]pods.Step{probe.EnhancedLiveness}, nil, probe.AsksForEnhancedLiveness())
 	}

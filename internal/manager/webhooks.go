@@ -33,6 +33,7 @@ func (w *wiring) addWebhooks() error {
 		w.imageWebhooks(),
 		w.restartWebhooks(),
 		w.probeWebhooks(),
+		w.steeringWebhooks(),
 		w.sidecarWebhooks(),
 		w.guardWebhooks(),
 	)

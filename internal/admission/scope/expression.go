@@ -21,6 +21,12 @@ const (
 	// absent stands for a missing label. No label can have it as its value.
 	absent           = "!"
 	namespaceSubject = "request.namespace"
+
+	controllers       = `object.metadata.?ownerReferences.orValue([]).filter(o, o.?controller.orValue(false))`
+	controllerSubject = controllers + `.map(o, o.apiVersion.split("/")[0] + "/" + o.kind + "/" + o.name)[?0].orValue("!")`
+	// A Deployment names a ReplicaSet after itself and the hash that it labels the pods with.
+	deploymentSubject = controllers + `.map(o, o.kind == "ReplicaSet" && o.name.endsWith("-" + object.metadata.?labels[?"pod-template-hash"].orValue("!")),` +
+		` o.name.substring(0, o.name.lastIndexOf("-")))[?0].orValue("!")`
 )
 
 // A term tests whether a subject is among the values. Without values, the
@@ -83,6 +89,12 @@ func (t term) rank() int {
 func (i Interest) clause() (c clause, namespaces []metav1.LabelSelectorRequirement, ok bool) {
 	onPod, podOK := requirements(i.Labels)
 	onNamespace, namespaceOK := requirements(i.Namespaces)
+	if i.Controller != "" {
+		c = append(c, term{subject: controllerSubject, values: []string{i.Controller}})
+	}
+	if i.Deployment != "" {
+		c = append(c, term{subject: deploymentSubject, values: []string{i.Deployment}})
+	}
 	for _, r := range onPod {
 		c = append(c, termOf(labelSubject(r.Key), r))
 	}

@@ -7,9 +7,13 @@
 package scope
 
 import (
+	"strings"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/api/apps/pub"
 )
 
 // The mutating entries for new pods.
@@ -38,8 +42,18 @@ type Interest struct {
 	Labels     *metav1.LabelSelector `json:"labels,omitempty"`
 	// OwnerPrefix begins the name of one of the pod's owners.
 	OwnerPrefix string `json:"ownerPrefix,omitempty"`
+	// Controller is the pod's, as ControllerOf writes it.
+	Controller string `json:"controller,omitempty"`
+	// Deployment is the name of the one that made the pod's ReplicaSet.
+	Deployment string `json:"deployment,omitempty"`
 	// Condition is CEL of Refit's own. It must hold no text of a user's.
 	Condition string `json:"-"`
+}
+
+// ControllerOf names a workload in any version of its kind.
+func ControllerOf(workload pub.TargetReference) string {
+	group, _, _ := strings.Cut(workload.APIVersion, "/")
+	return group + "/" + workload.Kind + "/" + workload.Name
 }
 
 // Source is a kind whose objects take an interest in pods.

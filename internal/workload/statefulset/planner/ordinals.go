@@ -64,6 +64,15 @@ func wantedOrdinals(start, replicas int, reserved []intstr.IntOrString) ordinals
 	return wanted
 }
 
+// Wants returns a test of whether a set of that shape has a pod with an ordinal.
+func Wants(start, replicas int, reserved []intstr.IntOrString) func(ordinal int) bool {
+	wanted := wantedOrdinals(max(start, 0), replicas, reserved)
+	return func(ordinal int) bool {
+		_, found := wanted.rank(ordinal)
+		return found
+	}
+}
+
 // rank is an ordinal's position among the wanted ones, if it is one.
 func (o ordinals) rank(ordinal int) (int, bool) {
 	i := sort.Search(len(o), func(i int) bool { return o[i].Last >= ordinal })

@@ -1,0 +1,144 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"refit.dev/refit/test/replicas"
+	"refit.dev/refit/test/scene"
+)
+
+const (
+	crowd        = 200
+	crowdSubsets = `subsets: [{name: a, maxReplicas: 37}, {name: b, maxReplicas: 90}, {name: c}]`
+)
+
+func (s stage) createCrowd(owner *unstructured.Unstructured) {
+	s.Helper()
+	var group errgroup.Group
+	for range crowd {
+		group.Go(func() error {
+			pod := podOf(owner, "")
+			pod.Spec.SchedulerName = "none"
+			return s.API.Create(s.Context(), pod)
+		})
+	}
+	s.Must(group.Wait())
+}
+
+func TestPodsCreatedAtOnceThroughTwoReplicasKeepToTheLimits(t *testing.T) {
+	s := alone(t)
+	owner := s.idleJob(crowd)
+	s.Add(spreadOf(job, crowdSubsets))
+	s.createCrowd(owner)
+	s.Must(scene.Differs("pods", tally{"a": 37, "b": 90, "c": 73}, s.tally(subsetOf)))
+	for replica := range 2 {
+		if !slices.ContainsFunc(pair.Calls(s.Namespace, "pods"), func(c replicas.Call) bool { return c.Replica == replica }) {
+			t.Errorf("replica %d admitted no pod", replica)
+		}
+	}
+	s.awaitCounts("web", "37/0", "90/0", "73/-1")
+}
+
+// BenchmarkSpread times the creation of 200 pods without a spread and with one, in turns.
+func BenchmarkSpread(b *testing.B) {
+	for _, way := range []struct {
+		name, kind string
+		prepare    func(stage) (run func())
+	}{
+		{"AtOnce", job, func(s stage) func() {
+			owner := s.idleJob(crowd)
+			return func() { s.createCrowd(owner) }
+		}},
+		{"Deployment", deployment, func(s stage) func() {
+			web := s.Add(workloadOf(deployment, "", "web", 0, "schedulerName: none"))
+			return func() {
+				s.Patch(web, fmt.Sprintf("spec: {replicas: %d}", crowd))
+				s.Eventually(func() error {
+					s.Get("web", web)
+					created, _, _ := unstructured.NestedInt64(web.Object, "status", "replicas")
+					return scene.Differs("pods", crowd, created)
+				})
+			}
+		}},
+	} {
+		b.Run(way.name, func(b *testing.B) {
+			var took [2]time.Duration
+			for b.Loop() {
+				for spread := range took {
+					s := alone(b)
+					run := way.prepare(s)
+					if spread == 1 {
+						s.Add(spreadOf(way.kind, crowdSubsets))
+						s.awaitCounts("web", "0/37", "0/90", "0/-1")
+					}
+					start := time.Now()
+					run()
+					if took[spread] += time.Since(start); spread == 1 {
+						s.awaitCounts("web", "37/0", "90/0", "73/-1")
+					}
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(took[0].Seconds()/float64(b.N), "plain-s")
+			b.ReportMetric(took[1].Seconds()/float64(b.N), "spread-s")
+			b.ReportMetric(took[1].Seconds()/took[0].Seconds(), "ratio")
+		})
+	}
+}
+
+func TestAReplacementTakesThePlaceOnlyOfAPodThatWent(t *testing.T) {
+	s := parallel(t)
+	owner := s.idleJob(2)
+	s.Add(spreadOf(job, `subsets: [{name: a, maxReplicas: 1}, {name: b}]`))
+	pod := s.create(podOf(owner, ""))
+	for range 3 {
+		s.awaitCounts("web", "1/0", "0/-1")
+		s.Must(s.API.Delete(s.Context(), pod))
+		pod = s.create(podOf(owner, ""))
+		s.Must(scene.Differs("the replacement's subset", "a", subsetOf(pod)))
+	}
+	s.Add(`apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {selector: {}, minAvailable: 9}`)
+	s.AwaitPods(1, scene.Ready)
+	s.Eventually(func() error {
+		var budget policyv1.PodDisruptionBudget
+		s.Get("web", &budget)
+		return scene.Differs("generation", budget.Generation, budget.Status.ObservedGeneration)
+	})
+	s.Refused(s.API.SubResource("eviction").Create(s.Context(), pod, &policyv1.Eviction{}), "disruption budget")
+	s.Must(scene.Differs("the subset after a refused eviction", "b", subsetOf(s.create(podOf(owner, "")))))
+}
+
+func TestAnOutageStopsOnlyTheTargetsNewPods(t *testing.T) {
+	s := alone(t)
+	s.Add(spreadOf(deployment, `subsets: [{name: a, maxReplicas: 2}]`))
+	s.Add(stateOf(native, `requiredPersistentTopology: {keys: [`+zone+`]}`))
+	s.workload(deployment, 2)
+	pods := s.AwaitPods(2, scene.Ready)
+	s.awaitTally(subsetOf, tally{"a": 2})
+	calls := len(pair.Calls(s.Namespace, "pods"))
+
+	pair.Hang(true)
+	defer pair.Hang(false)
+	for _, kind := range []string{deployment, native} {
+		s.Add(workloadOf(kind, "", "web-admin", 1, ""))
+	}
+	s.create(podOf(s.idleJob(1), "same-name-other-kind"))
+	s.Add(`apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {` + containers + `}`)
+	s.AwaitPods(6, living)
+	s.Must(scene.Differs("calls for other pods", calls, len(pair.Calls(s.Namespace, "pods"))))
+
+	s.Must(s.API.Delete(s.Context(), pods[0]))
+	s.Must(s.API.SubResource("eviction").Create(s.Context(), pods[1], &policyv1.Eviction{}))
+	s.AwaitPods(0, func(pod *corev1.Pod) bool { return subsetOf(pod) == "a" })
+	for _, call := range pair.Calls(s.Namespace, "pods") {
+		s.Must(scene.Differs("path", "/mutate-pod", call.Path))
+	}
+}
