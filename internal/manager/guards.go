@@ -55,6 +55,9 @@ func (w *wiring) guardControllers() []controller {
 func (w *wiring) guardWebhooks() error {
 	w.answer("/mutate-policy-kruise-io-podunavailablebudget", admission.HandlerFunc(budget.KeepInStep))
 	w.answer("/validate-policy-kruise-io-podunavailablebudget", budget.Validator{Gates: w.Gates, Live: w.manager.GetAPIReader()})
-	w.answer("/validate-deletion", w.deletions)
+	// OpenKruise's configuration has a path for each built-in kind.
+	for _, name := range []string{"deletion", "apps-deployment", "apps-replicaset", "apps-statefulset", "namespace", "service", "ingress", "customresourcedefinition"} {
+		w.answer("/validate-"+name, w.deletions)
+	}
 	return nil
 }

@@ -9,8 +9,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/conversion"
-
-	"refit.dev/refit/internal/admission/unserved"
 )
 
 // longestAdmission is the most that an API server waits for a webhook.
@@ -22,7 +20,6 @@ func (w *wiring) addWebhooks() error {
 	server := w.webhooks
 	server.Register("/healthz", http.HandlerFunc(alive))
 	server.Register("/convert", conversion.NewWebhookHandler(w.scheme, w.manager.GetConverterRegistry()))
-	server.Register("/", unserved.Handler(w.deletions))
 
 	return errors.Join(
 		w.podWebhooks(),

@@ -78,7 +78,7 @@ func (q *inquiry) unscheduled(ctx context.Context, pod *corev1.Pod) Finding {
 	if len(found.Causes) > 0 {
 		return found
 	}
-	return found.advise("add a node that fits, or change the pod's requests, node selector, affinity or tolerations", "")
+	return found.because(q.steerers(ctx, pod)...).advise("add a node that fits, or change the pod's requests, node selector, affinity or tolerations", "")
 }
 
 func (q *inquiry) containers(ctx context.Context, pod *corev1.Pod) (findings []Finding) {

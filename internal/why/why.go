@@ -88,6 +88,10 @@ func (q *inquiry) explain(ctx context.Context, object client.Object) ([]Finding,
 		return q.united(ctx, object)
 	case *v1beta1.BroadcastJob, *v1beta1.AdvancedCronJob, *v1alpha1.EphemeralJob:
 		return q.job(ctx, object), nil
+	case *v1beta1.WorkloadSpread:
+		return q.spread(ctx, object), nil
+	case *v1beta1.PersistentPodState:
+		return q.podState(ctx, object), nil
 	case *policy.PodUnavailableBudget:
 		own = q.budget(ctx, object)
 	case *v1beta1.ContainerRecreateRequest:

@@ -190,6 +190,34 @@ func TestWhyFollowsJobsToTheirPods(t *testing.T) {
 	s.awaitChain("bcj/once", "ContainerFailing", "ImagePullBackOff")
 }
 
+func TestWhyFollowsASpreadToItsPendingPodAndBack(t *testing.T) {
+	s := parallel(t)
+	s.Add(object("WorkloadSpread", "zones", `targetRef: {apiVersion: apps.kruise.io/v1beta1, kind: CloneSet, name: web},
+		subsets: [{name: moon, requiredNodeSelector: {matchExpressions: [{key: moon, operator: Exists}]}}]`))
+	s.awaitChain("ws/zones", "TargetMissing")
+	s.Add(object("CloneSet", "web", s.pods("web", "")))
+	s.Must(scene.Lacks(s.awaitChain("ws/zones", "PodsUnschedulable", "Unschedulable").Message, "node affinity/selector"))
+	held := s.awaitChain("cloneset/web", "Unschedulable", "Unschedulable", "HeldToSubset")
+	s.Must(scene.Lacks(held.Message+held.Command, `"moon"`, "kubectl edit workloadspread", "/zones"))
+}
+
+func TestWhyFollowsAPodThatCannotReturnToItsRecord(t *testing.T) {
+	s := parallel(t)
+	state := s.Add(object("PersistentPodState", "homes", `targetRef: {apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, name: db},
+		requiredPersistentTopology: {keys: [kubernetes.io/hostname]}`))
+	set := s.Add(object("StatefulSet", "db", s.pods("db", "")))
+	home := s.AwaitPods(1, scene.Ready)[0].Spec.NodeName
+	s.Eventually(func() error {
+		s.Get("homes", state)
+		return scene.Lacks(fmt.Sprint(state.Object["status"]), home)
+	})
+	s.awaitChain("persistentpodstate/homes")
+	s.Patch(set, `spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
+		{matchExpressions: [{key: kubernetes.io/hostname, operator: NotIn, values: [`+home+`]}]}]}}}}}}`)
+	s.awaitChain("persistentpodstate/homes", "PodsCannotReturn", "Unschedulable")
+	s.Must(scene.Lacks(s.awaitChain("pod/db-0", "Unschedulable", "HeldToRecord").Message, "kubernetes.io/hostname="+home))
+}
+
 // The sandbox's nodes have no agent.
 func TestWhyFindsTheAgentMissing(t *testing.T) {
 	t.Parallel()

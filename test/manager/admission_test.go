@@ -87,30 +87,23 @@ func TestOnlyProtectedSetsNeedTheManagerToBeDeleted(t *testing.T) {
 	must(t, api.Delete(t.Context(), protected))
 }
 
-func TestOpenKruiseEntriesWithoutAHandlerAreAnsweredSafely(t *testing.T) {
+func TestOpenKruisesEntryForABuiltInKindProtectsIt(t *testing.T) {
 	service, namespace := behindService(t), sandboxtest.Namespace(t, cluster.Config())
-	// A built-in kind stands in for the kinds of OpenKruise that have no CRD here.
-	unserved := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "old", Finalizers: []string{"lab.test/hold"}, Labels: map[string]string{pub.DeleteProtectionLabel: "Always"}},
+	guarded := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "old", Labels: map[string]string{pub.DeleteProtectionLabel: "Always"}},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"},
 	}
-	must(t, api.Create(t.Context(), unserved))
+	must(t, api.Create(t.Context(), guarded))
 	edit(t, validating, func(c *admissionv1.ValidatingWebhookConfiguration) {
 		entry := *c.Webhooks[0].DeepCopy()
 		entry.Name, entry.ClientConfig.Service.Path = "vservice.kb.io", new("/validate-service")
-		entry.Rules = []admissionv1.RuleWithOperations{scope.Rule("services", admissionv1.OperationAll)}
+		entry.Rules = []admissionv1.RuleWithOperations{scope.Rule("services", admissionv1.Delete)}
 		c.Webhooks = append(slices.DeleteFunc(c.Webhooks, func(e admissionv1.ValidatingWebhook) bool { return e.Name == "vdeletion.kb.io" }), entry)
 	})
 	service.start(t, cluster.Config(), withGates(t, "ResourcesDeletionProtection=true"))
-	patch := func(body string) error {
-		return api.Patch(t.Context(), unserved, client.RawPatch(types.MergePatchType, []byte(body)))
-	}
-
-	must(t, refused(api.Create(t.Context(), &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "new"}, Spec: unserved.Spec}), "neither validates"))
-	must(t, refused(patch(`{"spec":{"externalName":"other.localhost"}}`), "neither validates"))
-	must(t, refused(api.Delete(t.Context(), unserved), "forbidden by ResourcesProtectionDeletion"))
-	must(t, patch(`{"metadata":{"labels":null,"finalizers":null}}`))
-	must(t, api.Delete(t.Context(), unserved))
+	must(t, refused(api.Delete(t.Context(), guarded), "forbidden by ResourcesProtectionDeletion"))
+	must(t, api.Patch(t.Context(), guarded, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null}}`))))
+	must(t, api.Delete(t.Context(), guarded))
 	reinstall(t)
 }
 

@@ -137,3 +137,13 @@ func TestGenerationLeavesAHandWrittenStateAlone(t *testing.T) {
 		return scene.Differs("owners", []types.UID{set.GetUID()}, owners)
 	})
 }
+
+func TestAStateWithAPolicyThatOnlyAlphaTakesIsKept(t *testing.T) {
+	s := parallel(t)
+	s.Add(`apiVersion: apps.kruise.io/v1alpha1, kind: PersistentPodState, metadata: {name: web}, spec: {targetRef: {` + native + `, name: web},
+		requiredPersistentTopology: {nodeTopologyKeys: [kubernetes.io/hostname]}, persistentPodStateRetentionPolicy: Sometimes}`)
+	set := s.workload(native, 2)
+	s.awaitRecords("web", "web-0", "web-1")
+	s.Patch(set, `spec: {replicas: 1}`)
+	s.awaitRecords("web", "web-0")
+}

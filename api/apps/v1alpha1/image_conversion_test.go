@@ -28,6 +28,7 @@ func imageKindRoundTrips[A, B any, Alpha interface {
 		}
 		same(t, fmt.Sprintf("%T of seed %d", beta, seed), beta, back)
 		same(t, fmt.Sprintf("%T of seed %d", alpha, seed), Alpha(random[A](t, seed)), alpha)
+		same(t, fmt.Sprintf("%T of seed %d, up and down", alpha, seed), random[A](t, seed), toAlpha[A](t, Beta(toBeta[B](t, Alpha(random[A](t, seed))))))
 	}
 }
 

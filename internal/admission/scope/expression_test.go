@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/ext"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,7 @@ type failer interface {
 // compile gives the condition as a test of pods, within the API server's limit of cost.
 func compile(t failer, text string) func(*corev1.Pod) bool {
 	t.Helper()
-	env, _ := cel.NewEnv(cel.OptionalTypes(), cel.Variable("object", cel.DynType), cel.Variable("request", cel.DynType))
+	env, _ := cel.NewEnv(cel.OptionalTypes(), ext.Strings(), cel.Variable("object", cel.DynType), cel.Variable("request", cel.DynType))
 	tree, issues := env.Compile(text)
 	if issues.Err() != nil {
 		t.Fatalf("%.500s: %v", text, issues.Err())
@@ -103,6 +104,30 @@ func TestThousandsOfSelectorsStayWithinTheLimitsAndStillSpareOtherPods(t *testin
 	}
 }
 
+func TestAWorkloadsInterestHoldsOnlyForThePodsThatItControls(t *testing.T) {
+	holds := compile(t, selectedBy(covering(Interest{Hook: Required, Deployment: "web"}, Interest{Hook: Required, Controller: "apps/StatefulSet/db"})))
+	for owner, want := range map[string]bool{
+		"apps/v1 ReplicaSet web-7d9f":       true,
+		"apps/v1 ReplicaSet web-admin-7d9f": false,
+		"apps/v1 ReplicaSet web-other":      false,
+		"apps/v1 ReplicaSet web":            false,
+		"batch/v1 Job web-7d9f":             false,
+		"apps/v1 StatefulSet db":            true,
+		"apps/v1beta2 StatefulSet db":       true,
+		"apps/v1 StatefulSet db-2":          false,
+		"apps.kruise.io/v1 StatefulSet db":  false,
+	} {
+		words, pod := strings.Fields(owner), podWith(labels.Set{"pod-template-hash": "7d9f"})
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: words[0], Kind: words[1], Name: words[2]}}
+		if holds(pod) {
+			t.Errorf("holds for %s, which is no controller", owner)
+		}
+		if pod.OwnerReferences[0].Controller = new(true); holds(pod) != want {
+			t.Errorf("for %s, want %t", owner, want)
+		}
+	}
+}
+
 func TestNamespaceSelectorsPastTheLimitMatchEveryNamespace(t *testing.T) {
 	var interests []Interest
 	for i := range maxVariants + 1 {
@@ -127,7 +152,7 @@ func FuzzNoTextAltersACondition(f *testing.F) {
 		stranger := podWith(labels.Set{"app": "stranger"})
 		stranger.Namespace = "stranger"
 		for _, interest := range []Interest{
-			{Namespace: text}, {OwnerPrefix: text},
+			{Namespace: text}, {OwnerPrefix: text}, {Controller: text + "/Job/web"}, {Deployment: text + "-web"},
 			{Labels: &metav1.LabelSelector{MatchLabels: labels.Set{"app": text}}},
 			{Labels: &metav1.LabelSelector{MatchLabels: labels.Set{text: "web"}}},
 		} {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -73,8 +72,6 @@ func reasonToSkip(object manifest.Object, unknownKind bool) string {
 	switch {
 	case kind.Kind == "CloneSet":
 		return ""
-	case unknownKind && (strings.HasSuffix(kind.Group, ".kruise.io") || kind.Group == "eraser.sh"):
-		return "Refit does not serve this kind yet"
 	case unknownKind:
 		return "the sandbox has no such kind in " + object.GetAPIVersion()
 	}

@@ -55,6 +55,12 @@ func membershipOf(pod metav1.Object) membership {
 	return m
 }
 
+// SubsetOf names the spread and the subset that a pod is in. Both are empty if it is in none.
+func SubsetOf(pod metav1.Object) (spreadName, subsetName string) {
+	m := membershipOf(pod)
+	return m.Name, m.Subset
+}
+
 func (m membership) String() string {
 	text, _ := json.Marshal(m) // Strings cannot fail.
 	return string(text)
