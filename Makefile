@@ -4,7 +4,9 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # As for the image, so that Go compiles each package once for tests, the lab and releases.
 export CGO_ENABLED ?= 0
 
-.PHONY: test lint generate check-generated bench bench-planners
+PROMTOOL ?= promtool
+
+.PHONY: test lint check-monitoring generate check-generated bench bench-planners chaos
 
 # The first run builds the sandbox's control plane, hence the long timeout.
 test:
@@ -15,6 +17,13 @@ lint:
 	GOOS=windows go vet ./...
 	$(GOLANGCI_LINT) run ./...
 	cd tools && $(GOLANGCI_LINT) run ./...
+
+# The dashboard's queries are checked as recording rules.
+check-monitoring:
+	$(PROMTOOL) check rules --lint-fatal deploy/monitoring/alerts.yaml
+	$(PROMTOOL) test rules deploy/monitoring/alerts_test.yaml
+	{ echo 'groups: [{name: dashboard, rules: ['; grep -oP '"expr": "(\\.|[^"])*"' deploy/monitoring/dashboard.json | \
+	  awk '{ print " {record: query" NR ", " $$0 "}," }'; echo ' ]}]'; } | $(PROMTOOL) check rules /dev/stdin
 
 generate:
 	go -C tools build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./finishcrds
@@ -30,6 +39,12 @@ check-generated: generate
 bench:
 	go build -o bin/ ./cmd/refit-manager ./test/bench
 	bin/bench -manager bin/refit-manager $(BENCH_FLAGS)
+
+FAULTS ?= 1000
+SEED ?= 1
+
+chaos:
+	go test -v -count 1 -timeout 0 ./test/chaos -faults $(FAULTS) -seed $(SEED)
 
 bench-planners:
 	go test -p 1 -run '^$$' -bench Plan ./internal/workload/.../planner

@@ -467,6 +467,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              availableReplicas: 0
+              observedGeneration: -1
+              readyReplicas: 0
+              replicas: 0
+              updatedReadyReplicas: 0
+              updatedReplicas: 0
             description: Status says which pods run and what the set waits for.
             properties:
               availableReplicas:
@@ -483,7 +490,8 @@ spec:
               conditions:
                 description: |-
                   Conditions say what the set waits for (Waiting), whether it meets its
-                  deadline (Progressing) and what failed (FailedScale, FailedUpdate).
+                  deadline (Progressing), what failed (FailedScale, FailedUpdate), and
+                  whether a rollout is under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:
@@ -1045,6 +1053,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              availableReplicas: 0
+              observedGeneration: -1
+              readyReplicas: 0
+              replicas: 0
+              updatedReadyReplicas: 0
+              updatedReplicas: 0
             description: Status says which pods run and what the set waits for.
             properties:
               availableReplicas:
@@ -1061,7 +1076,8 @@ spec:
               conditions:
                 description: |-
                   Conditions say what the set waits for (Waiting), whether it meets its
-                  deadline (Progressing) and what failed (FailedScale, FailedUpdate).
+                  deadline (Progressing), what failed (FailedScale, FailedUpdate), and
+                  whether a rollout is under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:

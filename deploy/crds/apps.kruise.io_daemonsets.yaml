@@ -339,6 +339,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              currentNumberScheduled: 0
+              desiredNumberScheduled: 0
+              numberMisscheduled: 0
+              numberReady: 0
+              observedGeneration: -1
+              updatedNumberScheduled: 0
             description: Status says which pods run and what the set waits for.
             properties:
               collisionCount:
@@ -347,7 +354,9 @@ spec:
                 format: int32
                 type: integer
               conditions:
-                description: Conditions say what the set waits for (Waiting).
+                description: |-
+                  Conditions say what the set waits for (Waiting), and whether a rollout is
+                  under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:
@@ -760,6 +769,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              currentNumberScheduled: 0
+              desiredNumberScheduled: 0
+              numberMisscheduled: 0
+              numberReady: 0
+              observedGeneration: -1
+              updatedNumberScheduled: 0
             description: Status says which pods run and what the set waits for.
             properties:
               collisionCount:
@@ -768,7 +784,9 @@ spec:
                 format: int32
                 type: integer
               conditions:
-                description: Conditions say what the set waits for (Waiting).
+                description: |-
+                  Conditions say what the set waits for (Waiting), and whether a rollout is
+                  under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:

@@ -711,6 +711,11 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
             type: object
           status:
+            default:
+              matchedPods: 0
+              observedGeneration: -1
+              readyPods: 0
+              updatedPods: 0
             description: Status counts the pods that have the sidecars, and says what
               the set waits for.
             properties:
@@ -720,7 +725,9 @@ spec:
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Waiting while the set waits for something.
+                description: |-
+                  Conditions say what the set waits for (Waiting), and whether a rollout is
+                  under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:
@@ -1488,6 +1495,11 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
             type: object
           status:
+            default:
+              matchedPods: 0
+              observedGeneration: -1
+              readyPods: 0
+              updatedPods: 0
             description: Status counts the pods that have the sidecars, and says what
               the set waits for.
             properties:
@@ -1497,7 +1509,9 @@ spec:
                 format: int32
                 type: integer
               conditions:
-                description: Conditions holds Waiting while the set waits for something.
+                description: |-
+                  Conditions say what the set waits for (Waiting), and whether a rollout is
+                  under way (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:

@@ -344,6 +344,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              availableReplicas: 0
+              currentReplicas: 0
+              observedGeneration: -1
+              readyReplicas: 0
+              replicas: 0
+              updatedReplicas: 0
             description: Status says which pods run and what the set waits for.
             properties:
               availableReplicas:
@@ -359,8 +366,9 @@ spec:
                 type: integer
               conditions:
                 description: |-
-                  Conditions say what the set waits for (Waiting) and what failed
-                  (FailedCreatePod, FailedUpdatePod).
+                  Conditions say what the set waits for (Waiting), what failed
+                  (FailedCreatePod, FailedUpdatePod), and whether a rollout is under way
+                  (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:
@@ -936,6 +944,13 @@ spec:
             - template
             type: object
           status:
+            default:
+              availableReplicas: 0
+              currentReplicas: 0
+              observedGeneration: -1
+              readyReplicas: 0
+              replicas: 0
+              updatedReplicas: 0
             description: Status says which pods run and what the set waits for.
             properties:
               availableReplicas:
@@ -951,8 +966,9 @@ spec:
                 type: integer
               conditions:
                 description: |-
-                  Conditions say what the set waits for (Waiting) and what failed
-                  (FailedCreatePod, FailedUpdatePod).
+                  Conditions say what the set waits for (Waiting), what failed
+                  (FailedCreatePod, FailedUpdatePod), and whether a rollout is under way
+                  (Reconciling) or cannot end (Stalled).
                 items:
                   description: WorkloadCondition is one aspect of a workload's state.
                   properties:

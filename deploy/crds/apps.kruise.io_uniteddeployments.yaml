@@ -1380,6 +1380,11 @@ spec:
             - selector
             type: object
           status:
+            default:
+              currentRevision: ""
+              observedGeneration: -1
+              replicas: 0
+              updatedReplicas: 0
             description: Status says how the replicas are divided and what they wait
               for.
             properties:
@@ -1390,7 +1395,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are UnitedDeploymentUpdated, SubsetProvisioned, SubsetUpdated
-                  and, while something holds the subsets up, Waiting.
+                  and, while something holds the subsets up, Waiting with Reconciling or Stalled.
                 items:
                   description: UnitedCondition is one aspect of the state of a UnitedDeployment
                     or a subset.
@@ -2736,6 +2741,11 @@ spec:
             - selector
             type: object
           status:
+            default:
+              currentRevision: ""
+              observedGeneration: -1
+              replicas: 0
+              updatedReplicas: 0
             description: Status says how the replicas are divided and what they wait
               for.
             properties:
@@ -2746,7 +2756,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are UnitedDeploymentUpdated, SubsetProvisioned, SubsetUpdated
-                  and, while something holds the subsets up, Waiting.
+                  and, while something holds the subsets up, Waiting with Reconciling or Stalled.
                 items:
                   description: UnitedCondition is one aspect of the state of a UnitedDeployment
                     or a subset.

@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"refit.dev/refit/internal/monitor"
 )
 
 func (w *wiring) addEndpoints() error {
@@ -18,13 +20,13 @@ func (w *wiring) addEndpoints() error {
 		Name: "kruise_manager_is_leader",
 		Help: "1 on the replica that runs the controllers, otherwise 0.",
 	}, func() float64 {
-		select {
-		case <-w.manager.Elected():
+		if w.leading() {
 			return 1
-		default:
-			return 0
 		}
+		return 0
 	}))
+	w.rollouts, w.steps = monitor.NewRollouts(w.manager.GetCache(), w.leading), monitor.NewSteps()
+	w.metrics.MustRegister(w.rollouts, w.steps)
 	scrape := http.NewServeMux()
 	scrape.Handle("/metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, w.metrics}, promhttp.HandlerOpts{}))
 
@@ -32,6 +34,15 @@ func (w *wiring) addEndpoints() error {
 	probes.HandleFunc("/healthz", alive)
 	probes.HandleFunc("/readyz", w.ready)
 	return errors.Join(w.serve("metrics", w.MetricsAddr, scrape), w.serve("health", w.HealthAddr, probes))
+}
+
+func (w *wiring) leading() bool {
+	select {
+	case <-w.manager.Elected():
+		return true
+	default:
+		return false
+	}
 }
 
 func (w *wiring) serve(name, address string, handler http.Handler) error {

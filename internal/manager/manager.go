@@ -32,6 +32,7 @@ import (
 	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/monitor"
 )
 
 // userAgent becomes the field manager's name, which GitOps ignore rules refer to.
@@ -49,7 +50,9 @@ type wiring struct {
 	lease   resourcelock.Interface
 	manager manager.Manager
 	// metrics is this manager's own; controller-runtime's are the process's.
-	metrics *prometheus.Registry
+	metrics  *prometheus.Registry
+	rollouts *monitor.Rollouts
+	steps    *monitor.Steps
 	// indexWorkloads may be called by every controller that needs those indexes.
 	indexWorkloads func() error
 	sidecars       sidecarCache

@@ -62,9 +62,10 @@ func (w *wiring) sidecarControllers() []controller {
 			return err
 		}
 		close(w.sidecars.indexed)
+		w.rollouts.Include(&v1beta1.SidecarSetList{})
 		return sidecar.Add(w.manager, sidecar.Options{
 			Workers: w.Sidecars.SetWorkers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder("sidecarset-controller"),
-			Clock: clock.RealClock{}, Revisions: w.sidecarRevisions(), WatchNamespace: w.WatchNamespace,
+			Clock: clock.RealClock{}, Revisions: w.sidecarRevisions(), Steps: w.steps, WatchNamespace: w.WatchNamespace,
 		})
 	}}}
 	if w.Gates.Enabled(features.PodWebhook) {

@@ -24,6 +24,7 @@ func (w *wiring) unitedControllers() []controller {
 		if err := w.indexWorkloads(); err != nil {
 			return err
 		}
+		w.rollouts.Include(&v1beta1.UnitedDeploymentList{})
 		return united.Add(w.manager, united.Options{
 			Controller: runtimecontroller.Options{MaxConcurrentReconciles: w.United.Workers, RateLimiter: w.Retry.limiter()},
 			Recorder:   w.recorder("uniteddeployment-controller"), Clock: clock.RealClock{}, Namespace: w.WatchNamespace,

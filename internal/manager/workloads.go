@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"refit.dev/refit/api/apps/v1beta1"
@@ -23,28 +24,29 @@ import (
 
 func (w *wiring) workloadControllers() []controller {
 	w.indexWorkloads = sync.OnceValue(func() error { return workload.Index(context.Background(), w.manager.GetFieldIndexer()) })
-	kind := func(name string, workers int, add func(workload.Options) error) controller {
+	kind := func(name string, list client.ObjectList, workers int, add func(workload.Options) error) controller {
 		return controller{name: name, needs: v1beta1.GroupVersion.WithResource(name + "s"), add: func() error {
 			if err := w.indexWorkloads(); err != nil {
 				return err
 			}
+			w.rollouts.Include(list)
 			return add(workload.Options{
 				Gates: w.Gates, Workers: workers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder(name + "-controller"),
-				Clock: clock.RealClock{}, Budgets: w.budgets, ExpectationTimeout: w.ExpectationTimeout,
+				Clock: clock.RealClock{}, Budgets: w.budgets, Steps: w.steps, ExpectationTimeout: w.ExpectationTimeout,
 			})
 		}}
 	}
 	return []controller{
 		{name: "pod-readiness", add: func() error { return readiness.Add(w.manager) }},
-		kind("cloneset", w.CloneSetWorkers, func(options workload.Options) error {
+		kind("cloneset", &v1beta1.CloneSetList{}, w.CloneSetWorkers, func(options workload.Options) error {
 			options.Leakage = prometheus.NewCounterVec(prometheus.CounterOpts{
 				Name: "cloneset_scale_expectation_leakage",
 				Help: "Times that the watch failed to deliver a CloneSet's own write within --expectation-timeout.",
 			}, []string{"namespace", "name"})
 			return errors.Join(w.metrics.Register(options.Leakage), cloneset.Add(w.manager, options, w.CloneSetExcludePreparingDelete))
 		}),
-		kind("statefulset", w.StatefulSetWorkers, func(options workload.Options) error { return statefulset.Add(w.manager, options) }),
-		kind("daemonset", w.DaemonSetWorkers, func(options workload.Options) error {
+		kind("statefulset", &v1beta1.StatefulSetList{}, w.StatefulSetWorkers, func(options workload.Options) error { return statefulset.Add(w.manager, options) }),
+		kind("daemonset", &v1beta1.DaemonSetList{}, w.DaemonSetWorkers, func(options workload.Options) error {
 			return daemonset.Add(w.manager, options, w.AssignPodsByScheduler)
 		}),
 	}

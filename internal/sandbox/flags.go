@@ -71,6 +71,7 @@ func controllerManagerFlags(dir *workdir) []string {
 	return append(clientFlags(dir),
 		// Simulated nodes send no heartbeats, and attach nothing.
 		"--controllers=*,-nodelifecycle,-attachdetach",
+		"--horizontal-pod-autoscaler-sync-period=2s",
 		"--root-ca-file="+dir.file(certFile),
 		"--service-account-private-key-file="+dir.file(signingKeyFile),
 		// The default is a system directory, which the program would create.

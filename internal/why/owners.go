@@ -3,6 +3,7 @@ package why
 import (
 	"context"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +41,12 @@ func (q *inquiry) united(ctx context.Context, set *v1beta1.UnitedDeployment) ([]
 			findings = append(findings, q.finding(set, "SubsetWaiting", "subset %s waits", subset.GetLabels()[pub.UnitedSubsetLabel]).because(causes...))
 		}
 	}
-	return append(q.refusals(ctx, set), findings...), nil
+	// The set's condition repeats, in short, what a subset waits for.
+	own := slices.DeleteFunc(q.refusals(ctx, set), func(own Finding) bool {
+		subset, _, _ := strings.Cut(own.Message, ": ")
+		return own.Causes == nil && slices.ContainsFunc(findings, func(f Finding) bool { return f.Message == subset+" waits" })
+	})
+	return append(own, findings...), nil
 }
 
 func editOf(q *inquiry, subset client.Object, command string) (verb string, found bool) {

@@ -3,6 +3,7 @@ package why
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -69,8 +70,11 @@ func (q *inquiry) unobserved(ctx context.Context, object client.Object) []Findin
 	if observed == nil || *observed >= object.GetGeneration() {
 		return nil
 	}
-	return []Finding{q.finding(object, "NotObserved", "the status describes generation %d, and the spec is at %d", *observed, object.GetGeneration()).
-		because(q.manager(ctx)...)}
+	message := fmt.Sprintf("the status describes generation %d, and the spec is at %d", *observed, object.GetGeneration())
+	if *observed < 1 {
+		message = "no manager has written its status yet"
+	}
+	return []Finding{q.finding(object, "NotObserved", "%s", message).because(q.manager(ctx)...)}
 }
 
 // manager finds nothing while a manager holds the Lease.

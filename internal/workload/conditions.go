@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -99,4 +100,25 @@ func (c Conditions) WithWaiting(plan *rollout.Plan, result executor.Result, now 
 		return c.Without(pub.WorkloadWaiting)
 	}
 	return c.With(pub.WorkloadCondition{Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message}, now)
+}
+
+// WithVerdict keeps the condition that kstatus reads. Waiting and Progressing must be up to date.
+func (c Conditions) WithVerdict(busy bool, now time.Time) Conditions {
+	waiting := c.Find(pub.WorkloadWaiting)
+	verdict := rollout.Verdict(waiting, busy)
+	if late := c.Find(pub.CloneSetProgressing); late.Reason == pub.ProgressDeadlineExceeded {
+		verdict = pub.WorkloadCondition{Type: pub.WorkloadStalled, Status: corev1.ConditionTrue, Reason: late.Reason, Message: cmp.Or(waiting.Message, late.Message)}
+	}
+	return c.WithVerdictOf(verdict, now)
+}
+
+// WithVerdictOf also puts Refit's own conditions last, for scripts that read the first of OpenKruise's.
+func (c Conditions) WithVerdictOf(verdict pub.WorkloadCondition, now time.Time) Conditions {
+	c = slices.DeleteFunc(slices.Clone(c), func(c pub.WorkloadCondition) bool { return rollout.IsVerdict(c.Type) && c.Type != verdict.Type })
+	if verdict.Type != "" {
+		c = c.With(verdict, now)
+	}
+	own := func(c pub.WorkloadCondition) bool { return c.Type == pub.WorkloadWaiting || rollout.IsVerdict(c.Type) }
+	slices.SortStableFunc(c, func(a, b pub.WorkloadCondition) int { return rollout.FalseFirst(own(a), own(b)) })
+	return c
 }

@@ -85,6 +85,11 @@ func (r *Round[S]) run(ctx context.Context) error {
 	}
 	result := r.executor.Run(ctx, decision, plan, &r.retries)
 	r.doubt = result.Doubt
+	for _, outcome := range result.Outcomes {
+		if !outcome.Repeated {
+			r.Steps.Count(r.kind.Name, outcome.Step, outcome.Err)
+		}
+	}
 
 	r.WakeBy(plan.RecheckAt())
 	r.WakeBy(result.RetryAt)

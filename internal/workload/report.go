@@ -50,11 +50,13 @@ func (r *Round[S]) Report(ctx context.Context, next S, atRest bool) error {
 }
 
 func differsBeyondProgress(a, b View) bool {
+	lasting := func(v View) Conditions {
+		return Conditions(*v.Conditions).Without(pub.WorkloadWaiting).Without(pub.WorkloadReconciling)
+	}
 	return a.ObservedGeneration != b.ObservedGeneration || a.UpdateRevision != b.UpdateRevision || a.CurrentRevision != b.CurrentRevision ||
-		!slices.EqualFunc(Conditions(*a.Conditions).Without(pub.WorkloadWaiting), Conditions(*b.Conditions).Without(pub.WorkloadWaiting),
-			func(a, b pub.WorkloadCondition) bool {
-				return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason
-			})
+		!slices.EqualFunc(lasting(a), lasting(b), func(a, b pub.WorkloadCondition) bool {
+			return a.Type == b.Type && a.Status == b.Status && a.Reason == b.Reason
+		})
 }
 
 // reportStall says why no plan could be made. The rest of the status, with its
@@ -73,7 +75,7 @@ func (r *Round[S]) reportStall(ctx context.Context, reason rollout.Reason, cause
 	}
 	*conditions = Conditions(*conditions).With(pub.WorkloadCondition{
 		Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message,
-	}, r.Clock.Now())
+	}, r.Clock.Now()).WithVerdict(true, r.Clock.Now())
 	return r.Report(ctx, next, true)
 }
 

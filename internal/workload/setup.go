@@ -25,6 +25,7 @@ import (
 
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/image/predownload"
+	"refit.dev/refit/internal/monitor"
 	"refit.dev/refit/internal/revision"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/rollout/executor"
@@ -39,6 +40,7 @@ type Options struct {
 	Recorder    record.EventRecorder
 	Clock       clock.PassiveClock
 	Budgets     executor.Budgets
+	Steps       *monitor.Steps
 	// Leakage, if set, counts by namespace and name the times that the watch owed
 	// a set its own write for longer than ExpectationTimeout.
 	Leakage            *prometheus.CounterVec

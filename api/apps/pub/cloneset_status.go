@@ -36,7 +36,8 @@ type CloneSetStatus struct {
 	// kept, and no pod restarts, until the template no longer has this hash.
 	InheritedTemplateHash string `json:"inheritedTemplateHash,omitempty"`
 	// Conditions say what the set waits for (Waiting), whether it meets its
-	// deadline (Progressing) and what failed (FailedScale, FailedUpdate).
+	// deadline (Progressing), what failed (FailedScale, FailedUpdate), and
+	// whether a rollout is under way (Reconciling) or cannot end (Stalled).
 	Conditions []WorkloadCondition `json:"conditions,omitempty"`
 	// LabelSelector is the selector as text, for autoscalers.
 	LabelSelector string `json:"labelSelector,omitempty"`

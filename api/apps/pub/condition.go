@@ -11,6 +11,15 @@ type WorkloadConditionType string
 // WorkloadWaiting is present while a workload waits for something, and says what.
 const WorkloadWaiting WorkloadConditionType = "Waiting"
 
+// The conditions that kstatus reads. At most one is present, and none once a
+// rollout is complete or has gone as far as its strategy lets it.
+const (
+	// WorkloadReconciling is present while a rollout is under way.
+	WorkloadReconciling WorkloadConditionType = "Reconciling"
+	// WorkloadStalled is present while it cannot end, or is past its deadline.
+	WorkloadStalled WorkloadConditionType = "Stalled"
+)
+
 // WorkloadCondition is one aspect of a workload's state.
 type WorkloadCondition struct {
 	// Type names the aspect, such as Waiting.

@@ -79,6 +79,7 @@ type DaemonSetCounts struct {
 	// InheritedTemplateHash is set while the newest revision was recorded by
 	// another controller that left out some of the template's fields.
 	InheritedTemplateHash string `json:"inheritedTemplateHash,omitempty"`
-	// Conditions say what the set waits for (Waiting).
+	// Conditions say what the set waits for (Waiting), and whether a rollout is
+	// under way (Reconciling) or cannot end (Stalled).
 	Conditions []WorkloadCondition `json:"conditions,omitempty"`
 }

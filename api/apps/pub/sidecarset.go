@@ -169,7 +169,8 @@ type SidecarSetStatus struct {
 	LatestRevision string `json:"latestRevision,omitempty"`
 	// CollisionCount rises when a revision's name is taken by other data.
 	CollisionCount *int32 `json:"collisionCount,omitempty"`
-	// Conditions holds Waiting while the set waits for something.
+	// Conditions say what the set waits for (Waiting), and whether a rollout is
+	// under way (Reconciling) or cannot end (Stalled).
 	// +listType=map
 	// +listMapKey=type
 	Conditions []WorkloadCondition `json:"conditions,omitempty"`

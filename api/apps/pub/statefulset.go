@@ -85,8 +85,9 @@ type StatefulSetStatus struct {
 	// InheritedTemplateHash is set while updateRevision was recorded by another
 	// controller that left out some of the template's fields.
 	InheritedTemplateHash string `json:"inheritedTemplateHash,omitempty"`
-	// Conditions say what the set waits for (Waiting) and what failed
-	// (FailedCreatePod, FailedUpdatePod).
+	// Conditions say what the set waits for (Waiting), what failed
+	// (FailedCreatePod, FailedUpdatePod), and whether a rollout is under way
+	// (Reconciling) or cannot end (Stalled).
 	Conditions []WorkloadCondition `json:"conditions,omitempty"`
 	// LabelSelector is the selector as text, for autoscalers.
 	LabelSelector string `json:"labelSelector,omitempty"`

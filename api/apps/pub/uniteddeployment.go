@@ -154,7 +154,7 @@ type UnitedStatus struct {
 	// SubsetStatuses describes each subset.
 	SubsetStatuses []UnitedSubsetStatus `json:"subsetStatuses,omitempty"`
 	// Conditions are UnitedDeploymentUpdated, SubsetProvisioned, SubsetUpdated
-	// and, while something holds the subsets up, Waiting.
+	// and, while something holds the subsets up, Waiting with Reconciling or Stalled.
 	Conditions []UnitedCondition `json:"conditions,omitempty"`
 }
 

@@ -34,6 +34,7 @@ type CloneSet struct {
 	Spec CloneSetSpec `json:"spec,omitzero"`
 	// Status says which pods run and what the set waits for.
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1, replicas: 0, readyReplicas: 0, availableReplicas: 0, updatedReplicas: 0, updatedReadyReplicas: 0}
 	Status pub.CloneSetStatus `json:"status,omitzero"`
 }
 

@@ -26,6 +26,7 @@ type SidecarSet struct {
 	Spec SidecarSetSpec `json:"spec,omitzero"`
 	// Status counts the pods that have the sidecars, and says what the set waits for.
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1, matchedPods: 0, updatedPods: 0, readyPods: 0}
 	Status pub.SidecarSetStatus `json:"status,omitzero"`
 }
 

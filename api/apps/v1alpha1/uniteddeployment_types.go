@@ -31,6 +31,7 @@ type UnitedDeployment struct {
 	Spec UnitedDeploymentSpec `json:"spec,omitzero"`
 	// Status says how the replicas are divided and what they wait for.
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1, replicas: 0, updatedReplicas: 0, currentRevision: ""}
 	Status UnitedDeploymentStatus `json:"status,omitzero"`
 }
 

@@ -32,6 +32,7 @@ type DaemonSet struct {
 	Spec DaemonSetSpec `json:"spec,omitzero"`
 	// Status says which pods run and what the set waits for.
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1, desiredNumberScheduled: 0, currentNumberScheduled: 0, numberMisscheduled: 0, numberReady: 0, updatedNumberScheduled: 0}
 	Status DaemonSetStatus `json:"status,omitzero"`
 }
 

@@ -33,6 +33,7 @@ type StatefulSet struct {
 	Spec StatefulSetSpec `json:"spec,omitzero"`
 	// Status says which pods run and what the set waits for.
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1, replicas: 0, readyReplicas: 0, availableReplicas: 0, currentReplicas: 0, updatedReplicas: 0}
 	Status pub.StatefulSetStatus `json:"status,omitzero"`
 }
 

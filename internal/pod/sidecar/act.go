@@ -102,6 +102,7 @@ func (r *reconciler) write(ctx context.Context, step *rollout.Step) (*corev1.Pod
 }
 
 func (r *reconciler) announce(step *rollout.Step, err error) {
+	r.Steps.Count("SidecarSet", step, err)
 	switch {
 	case step.Reason != rollout.HandedOver:
 	case err == nil:

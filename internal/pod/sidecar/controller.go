@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -138,9 +139,21 @@ func (r *reconciler) forget(ctx context.Context, set string) error {
 	return m.refusal
 }
 
+// verdict leaves out the waits that other people's pods have in the ordinary
+// course of things. A set that matches thousands would otherwise never be done.
+func verdict(plan *rollout.Plan, result executor.Result, now time.Time) pub.WorkloadCondition {
+	own := rollout.Plan{Stages: plan.Stages, Waits: slices.DeleteFunc(slices.Clone(plan.Waits), func(wait rollout.Step) bool {
+		return slices.Contains(podsOwnWaits, wait.Reason)
+	})}
+	return rollout.Verdict(workload.Conditions(nil).WithWaiting(&own, result, now).Find(pub.WorkloadWaiting), !own.Idle())
+}
+
+var podsOwnWaits = []rollout.Reason{rollout.NotUpgradable, rollout.AwaitingScheduler, rollout.Unschedulable, rollout.ContainerFailing, rollout.PodNotReady}
+
 // report writes the status if it changed.
 func (r *reconciler) report(ctx context.Context, set *spec.Set, status pub.SidecarSetStatus, plan *rollout.Plan, refusal error) error {
-	status.Conditions = workload.Conditions(status.Conditions).WithWaiting(plan, executor.Result{Outcomes: []executor.Outcome{{Step: &rollout.Step{}, Err: refusal}}}, r.Clock.Now())
+	now, result := r.Clock.Now(), executor.Result{Outcomes: []executor.Outcome{{Step: &rollout.Step{}, Err: refusal}}}
+	status.Conditions = workload.Conditions(status.Conditions).WithWaiting(plan, result, now).WithVerdictOf(verdict(plan, result, now), now)
 	if equality.Semantic.DeepEqual(status, set.Status) {
 		return nil
 	}

@@ -24,6 +24,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/monitor"
 	"refit.dev/refit/internal/pod/sidecar/history"
 	"refit.dev/refit/internal/pod/sidecar/record"
 )
@@ -45,6 +46,7 @@ type Options struct {
 	Recorder    eventrecord.EventRecorder
 	Clock       clock.PassiveClock
 	Revisions   *history.Store
+	Steps       *monitor.Steps
 	// WatchNamespace is the one that the manager is confined to, if any.
 	WatchNamespace string
 }

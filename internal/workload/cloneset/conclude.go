@@ -61,6 +61,7 @@ func (d *decision) status(result executor.Result) pub.CloneSetStatus {
 		WithFailure(pub.CloneSetFailedUpdate, updates, d.plan, result, now).
 		WithWaiting(d.plan, result, now)
 	d.WakeBy(setProgressing(d.Set, stored, &status, now))
+	status.Conditions = workload.Conditions(status.Conditions).WithVerdict(!d.plan.Idle(), now)
 	return status
 }
 

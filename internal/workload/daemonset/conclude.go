@@ -27,12 +27,12 @@ func (d *decision) Conclude(ctx context.Context, result executor.Result) error {
 		}
 		d.announce(outcome)
 	}
-	next, status := *d.Stored(), v1beta1.DaemonSetStatus{DaemonSetCounts: d.fleet.Count(), UpdateRevision: d.History.Update.Hash()}
+	now, next, status := d.Clock.Now(), *d.Stored(), v1beta1.DaemonSetStatus{DaemonSetCounts: d.fleet.Count(), UpdateRevision: d.History.Update.Hash()}
 	status.ObservedGeneration, status.InheritedTemplateHash = d.Set.Generation, d.InheritedTemplateHash()
 	if d.History.CollisionCount > 0 {
 		status.CollisionCount = &d.History.CollisionCount
 	}
-	status.Conditions = workload.Conditions(next.Status.Conditions).WithWaiting(d.plan, result, d.Clock.Now())
+	status.Conditions = workload.Conditions(next.Status.Conditions).WithWaiting(d.plan, result, now).WithVerdict(!d.plan.Idle(), now)
 	next.Status = status
 
 	d.PreDownload(ctx, func(request *predownload.Rollout) {

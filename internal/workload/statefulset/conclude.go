@@ -21,7 +21,8 @@ func (d *decision) Conclude(ctx context.Context, result executor.Result) error {
 	status.Conditions = workload.Conditions(next.Status.Conditions).
 		WithFailure(pub.FailedCreatePod, creates, d.plan, result, now).
 		WithFailure(pub.FailedUpdatePod, func(step *rollout.Step) bool { return !creates(step) }, d.plan, result, now).
-		WithWaiting(d.plan, result, now)
+		WithWaiting(d.plan, result, now).
+		WithVerdict(!d.plan.Idle(), now)
 	next.Status = status
 
 	d.PreDownload(ctx, func(request *predownload.Rollout) {

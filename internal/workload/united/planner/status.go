@@ -51,6 +51,19 @@ func (p *planner) report(selector string) {
 	if reason != "" {
 		set(pub.UnitedCondition{Type: pub.WorkloadWaiting, Status: corev1.ConditionTrue, Reason: string(reason), Message: message})
 	}
+	status.Conditions = withVerdict(status.Conditions, p.stalledSubset(), p.Now)
+}
+
+// withVerdict judges by the Waiting condition, unless a subset has stalled.
+func withVerdict(conditions []pub.UnitedCondition, verdict pub.WorkloadCondition, now time.Time) []pub.UnitedCondition {
+	if waiting := findCondition(conditions, pub.WorkloadWaiting); verdict.Type == "" {
+		verdict = rollout.Verdict(pub.WorkloadCondition{Reason: waiting.Reason, Message: waiting.Message}, false)
+	}
+	conditions = slices.DeleteFunc(conditions, func(c pub.UnitedCondition) bool { return rollout.IsVerdict(c.Type) && c.Type != verdict.Type })
+	if verdict.Type == "" {
+		return conditions
+	}
+	return withCondition(conditions, pub.UnitedCondition{Type: verdict.Type, Status: verdict.Status, Reason: verdict.Reason, Message: verdict.Message}, now)
 }
 
 func (p *planner) count() {
@@ -105,6 +118,14 @@ func Conclude(stored, planned v1beta1.UnitedDeploymentStatus, failures []Failure
 				condition.LastTransitionTime = was.LastTransitionTime
 			}
 			status.Conditions = withCondition(status.Conditions, condition, now)
+		}
+	}
+	if len(failures) > 0 {
+		status.Conditions = withVerdict(status.Conditions, pub.WorkloadCondition{}, now)
+		for i, condition := range status.Conditions {
+			if was := findCondition(stored.Conditions, condition.Type); rollout.IsVerdict(was.Type) {
+				status.Conditions[i].LastTransitionTime = was.LastTransitionTime
+			}
 		}
 	}
 	return status

@@ -57,25 +57,53 @@ func noNodeFor(pods []*corev1.Pod) string {
 		namesOf(pods), podedit.Condition(pods[0], corev1.PodScheduled).Message)
 }
 
+// conditions are the workload's own, with its name before each message.
+func (s *subset) conditions() (conditions []pub.WorkloadCondition) {
+	if s.workload == nil {
+		return nil
+	}
+	items, _ := valueAt(s.workload.Object, "status", "conditions").([]any)
+	for _, item := range items {
+		fields, _ := item.(tree)
+		text := func(name string) string { value, _ := fields[name].(string); return value }
+		conditions = append(conditions, pub.WorkloadCondition{
+			Type: pub.WorkloadConditionType(text("type")), Status: corev1.ConditionStatus(text("status")), Reason: text("reason"),
+			Message: fmt.Sprintf("%s %s: %s", s.workload.GetKind(), s.workload.GetName(), text("message")),
+		})
+	}
+	return conditions
+}
+
 // reported passes on what the workload says of itself.
 func (p *planner) reported(s *subset) (rollout.Reason, string) {
-	if s.workload == nil {
-		return "", ""
-	}
-	conditions, _ := valueAt(s.workload.Object, "status", "conditions").([]any)
-	for _, item := range conditions {
-		condition, _ := item.(tree)
-		reason, _ := condition["reason"].(string)
-		message := fmt.Sprintf("%s %s: %v", s.workload.GetKind(), s.workload.GetName(), condition["message"])
+	for _, condition := range s.conditions() {
 		switch {
-		case condition["status"] != string(corev1.ConditionTrue):
-		case condition["type"] == string(pub.WorkloadWaiting):
-			return rollout.Reason(reason), message
-		case condition["type"] == "ReplicaFailure":
-			return rollout.WriteRefused, message
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == pub.WorkloadWaiting:
+			return rollout.Reason(condition.Reason), condition.Message
+		case condition.Type == "ReplicaFailure":
+			return rollout.WriteRefused, condition.Message
 		}
 	}
 	return "", ""
+}
+
+// stalledSubset finds a workload that has the present template, and is past its deadline.
+func (p *planner) stalledSubset() pub.WorkloadCondition {
+	for _, s := range p.subsets {
+		for _, condition := range s.conditions() {
+			if condition.Reason == pub.ProgressDeadlineExceeded && s.revision() == p.revision && s.observed() {
+				condition.Type, condition.Status = pub.WorkloadStalled, corev1.ConditionTrue
+				return condition
+			}
+		}
+	}
+	return pub.WorkloadCondition{}
+}
+
+// observed says that the workload's status describes its present spec.
+func (s *subset) observed() bool {
+	return int64(s.number("status", "observedGeneration")) >= s.workload.GetGeneration()
 }
 
 func (p *planner) unsettled(s *subset) (rollout.Reason, string) {

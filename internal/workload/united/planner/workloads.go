@@ -75,7 +75,7 @@ func (p *planner) differs(s *subset, fresh *unstructured.Unstructured) bool {
 		(valueAt(present.Object, partition...) != nil || p.partition(s) > 0):
 		return true
 	// An edit of this one field may keep its revision; see isIn.
-	case p.template.Kind == CloneSet && stored.ObservedGeneration != 0 && stored.ObservedGeneration != p.Set.Generation &&
+	case p.template.Kind == CloneSet && stored.ObservedGeneration > 0 && stored.ObservedGeneration != p.Set.Generation &&
 		reusesClaims(p.template.Spec) != (valueAt(present.Object, "spec", "scaleStrategy", "enablePVCReuse") == true):
 		return true
 	case p.template.Kind.Stateful() || !p.reserving() && s.status.ReservedPods == 0:
@@ -107,7 +107,7 @@ func samePatch(a, b string) bool {
 // broken waits until the StatefulSet's controller has seen the template, or the pods would return as they were.
 func (p *planner) broken(s *subset) []*corev1.Pod {
 	if p.template.Kind != StatefulSet || !p.template.rolls() || s.workload == nil ||
-		int64(s.number("status", "observedGeneration")) < s.workload.GetGeneration() ||
+		!s.observed() ||
 		valueAt(s.workload.Object, "spec", "template", "metadata", "labels", pub.UnitedRevisionLabel) != p.revision {
 		return nil
 	}
