@@ -52,6 +52,8 @@ type controlPlane struct {
 	running  map[programs.Name]*process.Process
 	config   *rest.Config
 	client   kubernetes.Interface
+
+	apiServerFlags []string
 }
 
 // serve returns once the API server is ready. Another process can take a port
@@ -87,8 +89,15 @@ func (p *controlPlane) serveOnFreePorts(ctx context.Context, issued credentials)
 	if err := errors.Join(
 		writeKubeconfig(p.config, p.dir.file(kubeconfigFile)),
 		p.run(programs.Etcd, etcdFlags(p.dir, etcdPort, peerPort)),
-		p.run(programs.APIServer, apiServerFlags(p.dir, etcdPort, apiPort)),
 	); err != nil {
+		return err
+	}
+	p.apiServerFlags = apiServerFlags(p.dir, etcdPort, apiPort)
+	return p.runAPIServer(ctx)
+}
+
+func (p *controlPlane) runAPIServer(ctx context.Context) error {
+	if err := p.run(programs.APIServer, p.apiServerFlags); err != nil {
 		return err
 	}
 	return p.await(ctx, programs.APIServer, func(ctx context.Context) error {

@@ -162,6 +162,17 @@ func (c *Cluster) Rediscover() error {
 	return c.plane.run(programs.ControllerManager, controllerManagerFlags(c.plane.dir))
 }
 
+// RestartAPIServer kills the API server, and returns once a new one is ready at the same address.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
+		return errors.New("the sandbox is stopped")
+	}
+	c.plane.running[programs.APIServer].Kill()
+	return c.plane.runAPIServer(ctx)
+}
+
 // Stop ends the cluster and removes its files. It reports any program that had
 // ended by itself. Further calls do nothing.
 func (c *Cluster) Stop() error {
