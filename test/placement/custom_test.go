@@ -18,7 +18,7 @@ func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
 		shard     = `apiVersion: example.test/v1, kind: Shard`
 		spreadKey = "WorkloadSpread_Watch_Custom_Workload_WhiteList"
 		stateKey  = "PPS_Watch_Custom_Workload_WhiteList"
-		list      = `{"Workloads": [{"Group": "example.test", "version": "v1", "kind": "Shard", "replicasPath": "spec.groups.1.size"}]}`
+		list      = "\ufeff" + `{"Workloads": [{"Group": "example.test", "version": "v1", "kind": "Shard", "replicasPath": "spec.groups.1.size"}]}` + "\r\n"
 		halves    = `subsets: [{name: a, maxReplicas: 50%}, {name: b}]`
 	)
 	s.Add(`apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: shards.example.test}, spec: {group: example.test,
@@ -38,6 +38,14 @@ func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
 	}
 	s.awaitCounts("web", "1/0", "1/-1")
 	s.awaitRecords("web", "web-0", "web-1")
+
+	// This one's pods are its ReplicaSet's.
+	far := alone(t)
+	far.Add(spreadOf(shard, halves))
+	top := far.Add(shard + `, metadata: {name: web}, spec: {groups: [{size: 9}, {size: 4}]}`)
+	far.Add(workloadOf(`apiVersion: apps/v1, kind: ReplicaSet`,
+		fmt.Sprintf(`ownerReferences: [{%s, name: web, uid: %q, controller: true}]`, shard, top.GetUID()), "web-1", 3, ""))
+	far.awaitCounts("web", "2/0", "1/-1")
 
 	stored.Data = map[string]string{spreadKey: `{"workloads": [],}`, stateKey: `{"workloads": [`}
 	s.Must(admin.Update(s.Context(), stored))

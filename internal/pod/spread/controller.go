@@ -126,14 +126,24 @@ func (k *keeper) gather(ctx context.Context, v *view) error {
 	var pods []*corev1.Pod
 	if kind == target.Deployment {
 		pods, v.newest, err = k.deploymentPods(ctx, w)
-	} else if pods, err = k.pods.OwnedBy(ctx, s.Namespace, w.GetUID()); len(pods) == 0 && err == nil && !target.Known(kind) && w.selector != nil {
-		pods, err = k.pods.Matching(ctx, s.Namespace, w.selector)
+	} else if pods, err = k.pods.OwnedBy(ctx, s.Namespace, w.GetUID()); len(pods) == 0 && err == nil && !target.Known(kind) {
+		pods, err = k.distantPods(ctx, s, w)
 	}
 	if err != nil {
 		return err
 	}
 	v.pods, err = k.wholes.Of(ctx, client.ObjectKeyFromObject(s), k.managed(ctx, s, pods))
 	return err
+}
+
+// distantPods finds those of a custom workload that owns none itself.
+func (k *keeper) distantPods(ctx context.Context, s *spread, w *workload) ([]*corev1.Pod, error) {
+	if w.selector != nil {
+		return k.pods.Matching(ctx, s.Namespace, w.selector)
+	}
+	// Uncounted, the pods that admission has placed would leave room for more than the limit.
+	pods, err := k.pods.Matching(ctx, s.Namespace, filterOf(s))
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return membershipOf(pod).Name != s.Name }), err
 }
 
 // managed leaves a pod to the spread of a nearer workload, or the two would take it in turns.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
@@ -155,6 +156,10 @@ func TestNoOrderOfEventsExceedsALimitOrLosesAPlace(t *testing.T) {
 
 		w.admitted, w.history = nil, w.history[len(w.history)-1:]
 		w.count(creationLasts + time.Second)
+		settled := w.spread.Status
+		if w.count(time.Hour); !equality.Semantic.DeepEqual(settled, w.spread.Status) {
+			t.Fatalf("a round without news changed the status from %+v to %+v", settled, w.spread.Status)
+		}
 		var want []int
 		for i, limit := range w.limits {
 			want = append(want, slices.Repeat([]int{i}, limit-w.held()[place{"v1", fmt.Sprint(i)}])...)
