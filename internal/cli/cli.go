@@ -40,7 +40,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: display}
 	}
 	root.AddCommand(demoCommand(), nodeCommand(), versionCommand())
-	root.AddCommand(plainly(imagesCommand(), installCommand(), statusCommand())...)
+	root.AddCommand(plainly(imagesCommand(), installCommand(), statusCommand(), uninstallCommand())...)
 	root.AddCommand(plainly(planCommand(), restartCommand(), rolloutCommand(), whyCommand())...)
 	root.SetArgs(args)
 	root.SetIn(stdin)

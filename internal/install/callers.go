@@ -26,11 +26,18 @@ type caller struct {
 
 func (c caller) String() string { return c.kind + " " + c.name }
 
+// foreign reports whether the object exists, and is not from Refit's chart.
+func (c caller) foreign() bool { return c.object != nil && c.object.GetLabels()[nameLabel] != product }
+
+func (c caller) ofEraser() bool { return strings.HasSuffix(c.name, ".eraser.sh") }
+
+func (c caller) isCRD() bool { return c.kind == "CustomResourceDefinition" }
+
 // A hook is a place that tells API servers how to reach the manager.
 type hook struct {
 	pointer string
 	url     *string
-	trusted bool
+	bundle  []byte
 }
 
 func (c *Cluster) callers(ctx context.Context) ([]caller, error) {
@@ -59,7 +66,7 @@ func (c caller) hooks() []hook {
 	var hooks []hook
 	entry := func(index int, name string, config admissionv1.WebhookClientConfig) {
 		if strings.HasSuffix(name, ".kb.io") {
-			hooks = append(hooks, hook{fmt.Sprintf("/webhooks/%d/clientConfig", index), config.URL, len(config.CABundle) > 0})
+			hooks = append(hooks, hook{fmt.Sprintf("/webhooks/%d/clientConfig", index), config.URL, config.CABundle})
 		}
 	}
 	switch object := c.object.(type) {
@@ -74,7 +81,7 @@ func (c caller) hooks() []hook {
 	case *apiextensionsv1.CustomResourceDefinition:
 		if conversion := object.Spec.Conversion; conversion != nil && conversion.Webhook != nil && conversion.Webhook.ClientConfig != nil {
 			config := conversion.Webhook.ClientConfig
-			hooks = append(hooks, hook{"/spec/conversion/webhook/clientConfig", config.URL, len(config.CABundle) > 0})
+			hooks = append(hooks, hook{"/spec/conversion/webhook/clientConfig", config.URL, config.CABundle})
 		}
 	}
 	return hooks
@@ -82,9 +89,9 @@ func (c caller) hooks() []hook {
 
 // refuseOpenKruise keeps two operators from acting on the same objects.
 func (c *Cluster) refuseOpenKruise(ctx context.Context) error {
-	const remedy = "Refit serves the same kinds, so the two cannot share a cluster. Nothing was changed"
+	const remedy = "Refit serves the same kinds, so the two cannot share a cluster. Nothing was changed: see refit install --take-over --dry-run"
 	var deployments appsv1.DeploymentList
-	if err := c.api.List(ctx, &deployments, client.MatchingFields{"metadata.name": "kruise-controller-manager"}); err != nil {
+	if err := c.api.List(ctx, &deployments, client.MatchingFields{"metadata.name": kruiseManager}); err != nil {
 		return fmt.Errorf("looking for OpenKruise: %w", err)
 	}
 	if len(deployments.Items) > 0 {
@@ -92,8 +99,8 @@ func (c *Cluster) refuseOpenKruise(ctx context.Context) error {
 	}
 	callers, err := c.callers(ctx)
 	for _, each := range callers {
-		if each.object != nil && each.object.GetLabels()[nameLabel] != product {
-			if strings.HasSuffix(each.name, ".eraser.sh") {
+		if each.foreign() {
+			if each.ofEraser() {
 				return fmt.Errorf("this cluster has Eraser, or parts of it: %s is not from Refit's chart.\n%s", each, remedy)
 			}
 			return fmt.Errorf("OpenKruise is installed, or left parts behind: %s is not from Refit's chart.\n%s", each, remedy)
@@ -124,7 +131,7 @@ func (c *Cluster) restoreServices(ctx context.Context, namespace string) error {
 			if err != nil {
 				return fmt.Errorf("reading %s: %w", each, err)
 			}
-			service := admissionv1.ServiceReference{Namespace: namespace, Name: "kruise-webhook-service", Path: &address.Path}
+			service := admissionv1.ServiceReference{Namespace: namespace, Name: serviceName, Path: &address.Path}
 			operations = append(operations, operation{"replace", hook.pointer, admissionv1.WebhookClientConfig{Service: &service}})
 		}
 		if len(operations) == 0 {

@@ -1,4 +1,4 @@
-// Package install puts Refit's chart on a cluster and reports on the installation.
+// Package install puts Refit's chart on a cluster, also in place of OpenKruise and Eraser, reports on it and removes it.
 package install
 
 import (
@@ -16,16 +16,29 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	eraserv1 "refit.dev/refit/api/eraser/v1"
+	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 )
 
 // Names and labels that the chart gives.
 const (
-	product       = "refit"
-	managerName   = "refit-manager"
-	nameLabel     = "app.kubernetes.io/name"
-	versionLabel  = "app.kubernetes.io/version"
-	mutatingName  = "kruise-mutating-webhook-configuration"
-	validatorName = "kruise-validating-webhook-configuration"
+	product          = "refit"
+	managerName      = "refit-manager"
+	nameLabel        = "app.kubernetes.io/name"
+	versionLabel     = "app.kubernetes.io/version"
+	mutatingName     = "kruise-mutating-webhook-configuration"
+	validatorName    = "kruise-validating-webhook-configuration"
+	serviceName      = "kruise-webhook-service"
+	leaseName        = "kruise-manager"
+	secretsNamespace = "kruise-daemon-config"
+)
+
+// What Helm leaves on the objects of a release.
+const (
+	helmManager         = "helm"
+	releaseNameKey      = "meta.helm.sh/release-name"
+	releaseNamespaceKey = "meta.helm.sh/release-namespace"
 )
 
 const requestTimeout = 30 * time.Second
@@ -50,7 +63,7 @@ func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
 		config.Timeout = requestTimeout
 	}
 	kinds := runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds)); err != nil {
+	if err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), eraserv1.AddToScheme(kinds), refitv1alpha1.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
 	api, err := client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
@@ -77,6 +90,10 @@ func (c *Cluster) find(ctx context.Context) (installation, error) {
 		namespace: binding.Subjects[0].Namespace,
 		version:   binding.Labels[versionLabel],
 		workloads: strings.Fields(binding.Annotations["refit.dev/workloads"]),
-		release:   client.ObjectKey{Namespace: binding.Annotations["meta.helm.sh/release-namespace"], Name: binding.Annotations["meta.helm.sh/release-name"]},
+		release:   releaseOf(&binding),
 	}, nil
+}
+
+func releaseOf(object client.Object) client.ObjectKey {
+	return client.ObjectKey{Namespace: object.GetAnnotations()[releaseNamespaceKey], Name: object.GetAnnotations()[releaseNameKey]}
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -19,6 +22,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/deploy"
@@ -38,48 +43,73 @@ type Options struct {
 
 // Apply installs the embedded chart, or upgrades the release that is there and keeps its values. It does not wait.
 func (c *Cluster) Apply(ctx context.Context, o Options) error {
-	embedded, err := loadChart()
-	if err != nil {
-		return err
-	}
-	values, err := o.values(nil, false)
-	if err != nil {
-		return err
-	}
-	existing, err := c.find(ctx)
-	switch {
-	case errors.Is(err, ErrNotInstalled):
-	case err != nil:
-		return err
-	case existing.release.Name == "":
-		return errors.New("this cluster's Refit was applied from rendered manifests, not by Helm: upgrade it the same way")
-	default:
-		if values, err = c.upgradeValues(existing, o); err != nil {
-			return err
-		}
-	}
-	dropNulls(values, embedded.Values)
-	effective, err := check(embedded, values)
+	t, err := c.prepare(ctx, o, nil)
 	if err != nil {
 		return err
 	}
 	if err := c.refuseOpenKruise(ctx); err != nil {
 		return err
 	}
-	namespace, create := namespaceOf(effective)
-	release := existing.release
-	if release.Name == "" {
-		release = client.ObjectKey{Namespace: namespace, Name: product}
+	return c.apply(ctx, t)
+}
+
+// target is a release that has been checked, and not yet written.
+type target struct {
+	release client.ObjectKey
+	// recorded says that Helm knows the release already.
+	recorded bool
+	chart    *chart.Chart
+	values   map[string]any
+
+	namespace                 string
+	createNamespace, external bool
+	objects                   []*unstructured.Unstructured
+}
+
+// prepare writes nothing. The inherited values count only for a first release, apart from the gates, which --set adds to.
+func (c *Cluster) prepare(ctx context.Context, o Options, inherited map[string]any) (*target, error) {
+	embedded, err := loadChart()
+	if err != nil {
+		return nil, err
 	}
-	if err := c.ensureNamespace(ctx, namespace, create && namespace == release.Namespace); err != nil {
+	gates, _ := inherited["featureGates"].(string)
+	t := &target{chart: embedded}
+	if t.values, err = o.values(inherited, false); err != nil {
+		return nil, err
+	}
+	existing, err := c.find(ctx)
+	switch {
+	case errors.Is(err, ErrNotInstalled):
+	case err != nil:
+		return nil, err
+	case existing.release.Name == "":
+		return nil, errors.New("this cluster's Refit was applied from rendered manifests, not by Helm: upgrade it the same way")
+	default:
+		t.release = existing.release
+		if err := c.keepValues(t, o, existing.version != version.Current()); err != nil {
+			return nil, err
+		}
+	}
+	if given, _ := t.values["featureGates"].(string); !strings.HasPrefix(given, gates) {
+		t.values["featureGates"] = strings.TrimSuffix(gates+","+given, ",")
+	}
+	dropNulls(t.values, embedded.Values)
+	if err := t.check(); err != nil {
+		return nil, fmt.Errorf("checking the values: %w", err)
+	}
+	return t, nil
+}
+
+func (c *Cluster) apply(ctx context.Context, t *target) error {
+	if err := c.ensureNamespace(ctx, t); err != nil {
 		return err
 	}
-	if external, _ := effective["externalManager"].(bool); !external {
-		if err := c.restoreServices(ctx, namespace); err != nil {
+	if !t.external {
+		if err := c.restoreServices(ctx, t.namespace); err != nil {
 			return err
 		}
 	}
-	return c.release(ctx, release, embedded, values)
+	return c.release(ctx, t.release, t.chart, t.values)
 }
 
 func loadChart() (*chart.Chart, error) {
@@ -94,33 +124,74 @@ func loadChart() (*chart.Chart, error) {
 	return loader.LoadFiles(buffered)
 }
 
-// check refuses bad values before anything is written, and returns them with the chart's defaults.
-func check(embedded *chart.Chart, values map[string]any) (map[string]any, error) {
-	scope, err := chartvalues.ToRenderValues(embedded, values, common.ReleaseOptions{Name: product}, nil)
-	if err == nil {
-		_, err = engine.Render(embedded, scope)
-	}
+// check refuses bad values, and fills in what follows from good ones.
+func (t *target) check() error {
+	scope, err := chartvalues.ToRenderValues(t.chart, t.values, common.ReleaseOptions{Name: product}, nil)
 	if err != nil {
-		return nil, fmt.Errorf("checking the values: %w", err)
+		return err
 	}
-	return chartvalues.CoalesceValues(embedded, values)
+	files, err := engine.Render(t.chart, scope)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		objects, err := decodeManifest(files[name])
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		t.objects = append(t.objects, objects...)
+	}
+	effective, err := chartvalues.CoalesceValues(t.chart, t.values)
+	t.namespace, t.createNamespace = namespaceOf(effective)
+	t.external, _ = effective["externalManager"].(bool)
+	if t.release.Name == "" {
+		t.release = client.ObjectKey{Namespace: t.namespace, Name: product}
+	}
+	return err
 }
 
-func (c *Cluster) upgradeValues(existing installation, o Options) (map[string]any, error) {
-	helm, err := c.helm(existing.release.Namespace)
+func decodeManifest(text string) (objects []*unstructured.Unstructured, err error) {
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
+		object := &unstructured.Unstructured{}
+		if err := decoder.Decode(&object.Object); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if object.GetKind() != "" {
+			objects = append(objects, object)
+		}
+	}
+}
+
+func (c *Cluster) keepValues(t *target, o Options, newVersion bool) error {
+	before, err := c.valuesOf(t.release)
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.recorded = true
+	t.values, err = o.values(before, newVersion)
+	return err
+}
+
+func (c *Cluster) valuesOf(release client.ObjectKey) (map[string]any, error) {
+	helm, err := c.helm(release.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	before, err := action.NewGetValues(helm).Run(existing.release.Name)
-	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, fmt.Errorf("reading Helm release %s: %w", existing.release, err)
+	values, err := action.NewGetValues(helm).Run(release.Name)
+	if err != nil {
+		return nil, fmt.Errorf("reading Helm release %s: %w", release, err)
 	}
-	return o.values(before, existing.version != version.Current())
+	return values, nil
 }
 
 // ensureNamespace makes the release's own namespace, which Helm needs before it reads the chart.
-func (c *Cluster) ensureNamespace(ctx context.Context, name string, create bool) error {
-	if !create {
+func (c *Cluster) ensureNamespace(ctx context.Context, t *target) error {
+	name := t.namespace
+	if !t.createNamespace || name != t.release.Namespace {
 		return nil
 	}
 	err := c.api.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
@@ -134,12 +205,12 @@ func (c *Cluster) ensureNamespace(ctx context.Context, name string, create bool)
 
 func (c *Cluster) helm(namespace string) (*action.Configuration, error) {
 	// Under the program's own name, a later `helm upgrade` would conflict on every field that it changes.
-	kube.ManagedFieldsManager = "helm"
+	kube.ManagedFieldsManager = helmManager
 	helm := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 	return helm, helm.Init(c.connection, namespace, "secret")
 }
 
-// release takes ownership because CRDs outlive a release, and may bear the name of another. They are Refit's, or Apply would have refused.
+// release takes ownership because CRDs outlive a release, and may bear the name of another. They are Refit's by now.
 func (c *Cluster) release(ctx context.Context, release client.ObjectKey, embedded *chart.Chart, values map[string]any) error {
 	helm, err := c.helm(release.Namespace)
 	if err != nil {

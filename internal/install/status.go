@@ -80,12 +80,12 @@ func (c *Cluster) Status(ctx context.Context) (Status, error) {
 	}
 	crds, webhooks := Component{Name: "crds"}, Component{Name: "webhooks"}
 	for _, each := range callers {
-		if each.kind == "CustomResourceDefinition" {
+		if each.isCRD() {
 			crds.count(each.definitionProblem())
 		}
-		if each.object == nil && each.kind != "CustomResourceDefinition" {
+		if each.object == nil && !each.isCRD() {
 			webhooks.count(each.String() + " is missing")
-		} else if hooks := each.hooks(); slices.ContainsFunc(hooks, func(h hook) bool { return !h.trusted }) {
+		} else if hooks := each.hooks(); slices.ContainsFunc(hooks, func(h hook) bool { return len(h.bundle) == 0 }) {
 			webhooks.count(each.String() + " has no CA bundle yet")
 		} else if len(hooks) > 0 {
 			webhooks.count("")

@@ -19,6 +19,9 @@ var (
 	updateHolder = podedit.Holder{UserAgent: "Lifecycle", Key: "preUpdateHook"}
 )
 
+// HoldsForUpdate tells the holder of a pod that is drained for an update, and meant to serve again.
+func HoldsForUpdate(holder podedit.Holder) bool { return holder == updateHolder }
+
 // hookMarks names the hook's labels and finalizers that the pod has, and those
 // it lacks. A hook holds a pod that has any, and is met by one that lacks none.
 func hookMarks(hook *pub.LifecycleHook, pod *corev1.Pod) (present, missing string) {

@@ -1,4 +1,9 @@
 {{- $manager := .Values.manager }}
+{{- /* A port that was taken over keeps its name: renamed, it would have no endpoints for a moment. */}}
+{{- $portName := "webhook" }}
+{{- range lookup "v1" "Service" .Values.installation.namespace "kruise-webhook-service" | dig "spec" "ports" list }}
+  {{- if eq (int .port) 443 }}{{ $portName = .name }}{{ end }}
+{{- end }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -8,7 +13,7 @@ metadata:
 spec:
   selector: {{- include "refit.selector" "manager" | nindent 4 }}
   ports:
-  - {name: webhook, port: 443, targetPort: webhook, protocol: TCP}
+  - { {{- with $portName }}name: {{ quote . }}, {{ end }}port: 443, targetPort: webhook, protocol: TCP}
 {{- if not .Values.externalManager }}
 ---
 apiVersion: policy/v1

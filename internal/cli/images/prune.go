@@ -1,11 +1,9 @@
 package images
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -46,7 +44,7 @@ func (s *Session) Prune(ctx context.Context, names []string, dryRun, yes bool) e
 	if dryRun || yes || len(shown) == 0 {
 		return faults
 	}
-	if !s.confirm(ctx) {
+	if !terminal.Confirm(ctx, s.In, s.Progress, "Remove them?") {
 		return errors.Join(errors.New("nothing was removed; answer y, or give --yes"), faults)
 	}
 	report, err = s.ask(ctx, "Removing", func(node string) *v1alpha1.NodeCleanupSpec {
@@ -74,21 +72,6 @@ func entryOf(name string) string {
 		return name
 	}
 	return safety.FullName(name)
-}
-
-func (s *Session) confirm(ctx context.Context) bool {
-	fmt.Fprint(s.Progress, "Remove them? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(s.In).ReadString('\n') // no input means no
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (s *Session) printPruned(report Report, entries []string) error {

@@ -14,7 +14,9 @@ import (
 )
 
 // The schedule outlives jobs and managers in this ConfigMap, while it is on.
-const scheduleName, scheduleKey, scheduleFormat = "refit-cleanup-schedule", "schedule.json", 1
+const ScheduleName = "refit-cleanup-schedule"
+
+const scheduleKey, scheduleFormat = "schedule.json", 1
 
 type schedule struct {
 	Format    int       `json:"format"`
@@ -53,7 +55,7 @@ func (r round) serveSchedule(ctx context.Context, jobs []*eraserv1.ImageJob) err
 
 // nextRun stores what the jobs tell of the last run. It is zero while the schedule is off.
 func (r round) nextRun(ctx context.Context, lastRun time.Time) (time.Time, error) {
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.Holds.Namespace, Name: scheduleName}}
+	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.Holds.Namespace, Name: ScheduleName}}
 	err := r.live.Get(ctx, client.ObjectKeyFromObject(stored), stored)
 	if client.IgnoreNotFound(err) != nil {
 		return time.Time{}, err

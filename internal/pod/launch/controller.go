@@ -125,6 +125,23 @@ func (k *keeper) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Resu
 	return reconcile.Result{}, client.IgnoreNotFound(err)
 }
 
+// ReleaseAll lets all of a pod's containers start, for when no controller will do so in order.
+func ReleaseAll(ctx context.Context, api client.Client, pod *corev1.Pod) error {
+	if !hasBarrier(pod) || isCompleted(pod) {
+		return nil
+	}
+	keys := map[string]string{}
+	for i := range pod.Spec.Containers {
+		if key, _, found := barrierKey(pod, &pod.Spec.Containers[i]); found {
+			keys[key] = "true"
+		}
+	}
+	if err := (&keeper{client: api, live: api, barriers: api}).release(ctx, pod, keys); !errors.Is(err, errTaken) {
+		return err
+	}
+	return nil
+}
+
 func (k *keeper) release(ctx context.Context, pod *corev1.Pod, keys map[string]string) error {
 	name := client.ObjectKey{Namespace: pod.Namespace, Name: pod.Name + barrierSuffix}
 	barrier := &corev1.ConfigMap{}
