@@ -41,7 +41,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	root.AddCommand(demoCommand(), nodeCommand(), versionCommand())
 	root.AddCommand(plainly(imagesCommand(), installCommand(), statusCommand(), uninstallCommand())...)
-	root.AddCommand(plainly(planCommand(), restartCommand(), rolloutCommand(), whyCommand())...)
+	root.AddCommand(plainly(migrateCommand(), planCommand(), restartCommand(), rolloutCommand(), whyCommand())...)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -100,8 +100,8 @@ func onTarget(cmd *cobra.Command, kinds []access.Kind, run func(context.Context,
 		case joined:
 			return completeNames(cmd, connection, kinds, word, word+"/"), cobra.ShellCompDirectiveNoFileComp
 		}
-		for _, kind := range kinds {
-			words = append(words, kind.Word()+"/")
+		for _, word := range access.Words(kinds) {
+			words = append(words, word+"/")
 		}
 		return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}

@@ -34,7 +34,7 @@ func TestUsualFailuresGetOneClearLine(t *testing.T) {
 	defer bare.Close()
 
 	manifest := "---\n{" + object("CloneSet", "web", s.pods("web", "")) + "}"
-	for _, command := range []string{"why cloneset/web", "plan -f -", "rollout status cloneset/web", "rollout undo cloneset/web"} {
+	for _, command := range []string{"why cloneset/web", "plan -f -", "rollout status cloneset/web", "rollout undo cloneset/web", "migrate cloneset/web"} {
 		for flags, want := range map[string]string{
 			"--as nobody":                `User "nobody" cannot get resource "clonesets"`,
 			"--server https://" + closed: "cannot reach the cluster at " + closed,

@@ -61,18 +61,28 @@ func Kinds() []Kind {
 // Word is the kind as one types it.
 func (k Kind) Word() string { return strings.ToLower(k.Kind) }
 
+// Words names each kind, with its group if an earlier one has the same name.
+func Words(kinds []Kind) (words []string) {
+	for _, kind := range kinds {
+		word := kind.Word()
+		if slices.Contains(words, word) {
+			word += "." + kind.Group
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
 // FindKind takes a singular, plural or short name, with or without the group.
 func FindKind(among []Kind, word string) (Kind, error) {
 	name, group, qualified := strings.Cut(strings.ToLower(word), ".")
-	var known []string
 	for _, kind := range among {
 		named := name == kind.Word() || name == kind.Plural || slices.Contains(kind.ShortNames, name)
 		if named && (!qualified || group == kind.Group || group == kind.Version+"."+kind.Group) {
 			return kind, nil
 		}
-		known = append(known, kind.Word())
 	}
-	return Kind{}, fmt.Errorf("%q is no kind that this command takes: give one of %s", word, strings.Join(known, ", "))
+	return Kind{}, fmt.Errorf("%q is no kind that this command takes: give one of %s", word, strings.Join(Words(among), ", "))
 }
 
 // Target is an object named on the command line.
