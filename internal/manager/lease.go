@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (o *Options) newLease(config *rest.Config, events resourcelock.EventRecorder) (resourcelock.Interface, error) {
+func (o *Options) newLease(config *rest.Config) (resourcelock.Interface, error) {
 	election := o.LeaderElection
 	config = rest.CopyConfig(config)
 	// One request that hangs must not use up the whole deadline.
@@ -32,7 +32,7 @@ func (o *Options) newLease(config *rest.Config, events resourcelock.EventRecorde
 	}
 	lease, err := resourcelock.New(election.ResourceLock, cmp.Or(election.Namespace, o.Webhook.Namespace), election.ID,
 		clients.CoreV1(), clients.CoordinationV1(),
-		resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID()), EventRecorder: events})
+		resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())})
 	if err != nil {
 		return nil, fmt.Errorf("--leader-election-resource-lock must be leases: %w", err)
 	}

@@ -144,9 +144,13 @@ func (w *wiring) build(cluster *rest.Config) error {
 		func(c *tls.Config) { c.GetCertificate = w.certificates.GetCertificate },
 	}})
 	if w.LeaderElection.Enabled {
-		if w.lease, err = w.newLease(cluster, w.recorder(userAgent)); err != nil {
+		lease, err := w.newLease(cluster)
+		if err != nil {
 			return err
 		}
+		guarded := &fence{Interface: lease, validFor: w.LeaderElection.RenewDeadline}
+		w.lease, cluster = guarded, rest.CopyConfig(cluster)
+		cluster.Wrap(guarded.wrap)
 	}
 	if w.manager, err = manager.New(cluster, w.managerOptions()); err != nil {
 		return err

@@ -112,8 +112,8 @@ func DefaultOptions() Options {
 			ResourceLock:  "leases",
 			LeaseDuration: 15 * time.Second,
 			RenewDeadline: 10 * time.Second,
-			// With jitter, a standby looks at the Lease at least every 2.2 s.
-			RetryPeriod: time.Second,
+			// With jitter, a standby looks at the Lease at least every 1.76 s.
+			RetryPeriod: 800 * time.Millisecond,
 		},
 		CacheSyncTimeout:      2 * time.Minute,
 		Burst:                 50,

@@ -65,7 +65,7 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -90,14 +90,14 @@ func secret() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "kruise-webhook-certs"}}
 }
 
-func read[T client.Object](t *testing.T, object T) T {
+func read[T client.Object](t testing.TB, object T) T {
 	t.Helper()
 	must(t, api.Get(t.Context(), client.ObjectKeyFromObject(object), object))
 	return object
 }
 
 // edit changes an object as another controller would, whoever else is writing.
-func edit[T client.Object](t *testing.T, blank func() T, change func(T)) {
+func edit[T client.Object](t testing.TB, blank func() T, change func(T)) {
 	t.Helper()
 	sandboxtest.Eventually(t, func() error {
 		object := read(t, blank())
@@ -107,7 +107,7 @@ func edit[T client.Object](t *testing.T, blank func() T, change func(T)) {
 }
 
 // reinstall leaves the webhook configurations as shipped, and no Secret.
-func reinstall(t *testing.T) {
+func reinstall(t testing.TB) {
 	t.Helper()
 	for _, object := range []client.Object{mutating(), validating(), secret()} {
 		must(t, client.IgnoreNotFound(api.Delete(t.Context(), object)))
@@ -115,7 +115,7 @@ func reinstall(t *testing.T) {
 	must(t, operator.Install(t.Context(), cluster.Config()))
 }
 
-func start(t *testing.T, config *rest.Config, configure ...func(*manager.Options)) *operator.Running {
+func start(t testing.TB, config *rest.Config, configure ...func(*manager.Options)) *operator.Running {
 	t.Helper()
 	running, err := operator.Start(t.Context(), config, configure...)
 	must(t, err)
@@ -146,14 +146,14 @@ func withGates(t *testing.T, list string) func(*manager.Options) {
 	return func(o *manager.Options) { o.Gates = gates }
 }
 
-func freePort(t *testing.T) int {
+func freePort(t testing.TB) int {
 	t.Helper()
 	port, err := sandbox.FreePort()
 	must(t, err)
 	return port
 }
 
-func freeAddress(t *testing.T) string { return fmt.Sprintf("127.0.0.1:%d", freePort(t)) }
+func freeAddress(t testing.TB) string { return fmt.Sprintf("127.0.0.1:%d", freePort(t)) }
 
 // shows passes if url answers with that status and holds that text.
 func shows(caller *http.Client, url string, status int, text string) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,7 +24,7 @@ import (
 const podWatch = `^GET /api/v1/pods\?.*watch=true`
 
 // gatedPod creates a pod that only a leading manager can make ready.
-func gatedPod(t *testing.T, namespace string) *corev1.Pod {
+func gatedPod(t testing.TB, namespace string) *corev1.Pod {
 	t.Helper()
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "gated-"},
@@ -36,7 +37,7 @@ func gatedPod(t *testing.T, namespace string) *corev1.Pod {
 	return pod
 }
 
-func awaitGate(t *testing.T, pod *corev1.Pod) {
+func awaitGate(t testing.TB, pod *corev1.Pod) {
 	t.Helper()
 	sandboxtest.Eventually(t, func() error {
 		for _, condition := range read(t, pod).Status.Conditions {
@@ -102,4 +103,23 @@ func trusting(t *testing.T) *http.Client {
 	roots, err := cert.NewPoolFromBytes(bundles(t)[0])
 	must(t, err)
 	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: serviceName}}}
+}
+
+// BenchmarkHandOver times a clean stop of the leader until its standby has written to a pod.
+func BenchmarkHandOver(b *testing.B) {
+	service, namespace := behindService(b), sandboxtest.Namespace(b, cluster.Config())
+	elect := func(o *manager.Options) { o.LeaderElection.Enabled = true }
+	leader := service.start(b, cluster.Config(), elect)
+	var took []time.Duration
+	for range b.N {
+		standby := service.start(b, cluster.Config(), elect)
+		began := time.Now()
+		must(b, leader.Stop())
+		awaitGate(b, gatedPod(b, namespace))
+		took, leader = append(took, time.Since(began)), standby
+	}
+	slices.Sort(took)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(took[len(took)/2].Seconds(), "median-s")
+	b.ReportMetric(took[len(took)-1].Seconds(), "longest-s")
 }

@@ -26,7 +26,7 @@ type service struct {
 }
 
 // behindService reinstalls Refit so that the API server calls it through its Service.
-func behindService(t *testing.T) *service {
+func behindService(t testing.TB) *service {
 	t.Helper()
 	reinstall(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -95,7 +95,7 @@ type replica struct {
 	address string
 }
 
-func (s *service) start(t *testing.T, config *rest.Config, configure ...func(*manager.Options)) replica {
+func (s *service) start(t testing.TB, config *rest.Config, configure ...func(*manager.Options)) replica {
 	t.Helper()
 	address := freeAddress(t)
 	s.route(address)
