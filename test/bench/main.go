@@ -18,16 +18,17 @@ import (
 )
 
 type options struct {
-	manager     string
-	pods, pairs int
+	manager           string
+	pods, sets, pairs int
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.manager, "manager", "bin/refit-manager", "The manager's binary.")
 	flag.IntVar(&o.pods, "pods", 1000, "Pods in each run.")
+	flag.IntVar(&o.sets, "sets", 1, "CloneSets or StatefulSets among which the pods are divided.")
 	flag.IntVar(&o.pairs, "pairs", 5, "Pairs of runs, one of the floor and one of Refit.")
-	only := flag.String("run", "", "Measure only the workloads whose kind matches this expression.")
+	only := flag.String("run", "", "Measure only what matches this expression: a kind, or Bystanders.")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -44,8 +45,11 @@ func run(o options, only string) error {
 	if err != nil {
 		return fmt.Errorf("-run: %w", err)
 	}
-	if o.pods < 1 || o.pairs < 1 {
-		return errors.New("-pods and -pairs must be at least 1")
+	if o.pods < 1 || o.pairs < 1 || o.sets < 1 || o.pods%o.sets != 0 {
+		return errors.New("-pods, -sets and -pairs must be at least 1, and -sets must divide -pods")
+	}
+	if o.sets > 1 && chosen.MatchString("DaemonSet") {
+		return errors.New("-sets does not apply to a DaemonSet: give -run CloneSet")
 	}
 	var misses []error
 	for _, w := range workloads() {
@@ -60,6 +64,9 @@ func run(o options, only string) error {
 	}
 	if chosen.MatchString(broadcastKind) {
 		misses = append(misses, measureBroadcast(ctx, o))
+	}
+	if chosen.MatchString(bystandersName) {
+		misses = append(misses, measureBystanders(ctx, o))
 	}
 	return errors.Join(misses...)
 }

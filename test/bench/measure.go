@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
@@ -109,29 +108,35 @@ func (b *bench) runRefit(ctx context.Context, p *pair) error {
 	if err != nil {
 		return err
 	}
-	raw, err := pub.NewPodTemplate(template())
-	if err != nil {
-		return err
+	sets := make([]client.Object, b.sets)
+	for i := range sets {
+		if sets[i], err = b.workload.set(namespace, fmt.Sprint("bench-", i), b.pods/b.sets); err != nil {
+			return err
+		}
+	}
+	each := func(do func(context.Context, client.Object) error) func(context.Context) error {
+		return func(ctx context.Context) error {
+			return (&floor{count: b.sets}).each(ctx, func(ctx context.Context, i int, _ string) error { return do(ctx, sets[i]) })
+		}
 	}
 	manager, err := operator.StartProcess(ctx, b.cluster, b.manager)
 	if err != nil {
 		return err
 	}
-	object := b.workload.object(metav1.ObjectMeta{Namespace: namespace, Name: "bench"}, raw, int32(b.pods))
 	image := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":%q}]`, newImage)
 	err = b.quiet(ctx)
 	if err == nil {
-		err = b.timeManager(ctx, manager, namespace, oldImage, &p.scale, func(ctx context.Context) error { return b.objects.Create(ctx, object) })
+		err = b.timeManager(ctx, manager, namespace, oldImage, &p.scale, each(func(ctx context.Context, set client.Object) error { return b.objects.Create(ctx, set) }))
 	}
 	if err == nil {
-		err = b.timeManager(ctx, manager, namespace, newImage, &p.update, func(ctx context.Context) error {
-			return b.objects.Patch(ctx, object, client.RawPatch(types.JSONPatchType, image))
-		})
+		err = b.timeManager(ctx, manager, namespace, newImage, &p.update, each(func(ctx context.Context, set client.Object) error {
+			return b.objects.Patch(ctx, set, client.RawPatch(types.JSONPatchType, image))
+		}))
 	}
 	if err := errors.Join(err, manager.Stop()); err != nil {
 		return err
 	}
-	if err := b.objects.Delete(ctx, object); err != nil {
+	if err := each(func(ctx context.Context, set client.Object) error { return b.objects.Delete(ctx, set) })(ctx); err != nil {
 		return err
 	}
 	return b.empty(ctx, namespace)

@@ -27,18 +27,24 @@ type workload struct {
 	kind string
 	// nodes is the size of the cluster for that many pods.
 	nodes  func(pods int) int
-	object func(meta metav1.ObjectMeta, template pub.PodTemplate, pods int32) client.Object
+	object func(meta metav1.ObjectMeta, selector *metav1.LabelSelector, template pub.PodTemplate, pods int32) client.Object
 	// place gives a pod of the floor what the kind would add to the template.
 	place func(pod *corev1.Pod, node string)
 }
 
+func (w workload) set(namespace, name string, pods int) (client.Object, error) {
+	from := template()
+	from.Labels["app"] = name
+	raw, err := pub.NewPodTemplate(from)
+	return w.object(metav1.ObjectMeta{Namespace: namespace, Name: name}, &metav1.LabelSelector{MatchLabels: from.Labels}, raw, int32(pods)), err
+}
+
 func workloads() []workload {
-	selector := &metav1.LabelSelector{MatchLabels: template().Labels}
 	maxUnavailable := new(intstr.FromString(fmt.Sprintf("%d%%", maxUnavailablePercent)))
 	fewNodes := func(pods int) int { return pods/100 + 1 }
 	return []workload{{
 		kind: "CloneSet", nodes: fewNodes, place: func(*corev1.Pod, string) {},
-		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, pods int32) client.Object {
+		object: func(meta metav1.ObjectMeta, selector *metav1.LabelSelector, template pub.PodTemplate, pods int32) client.Object {
 			return &v1beta1.CloneSet{ObjectMeta: meta, Spec: v1beta1.CloneSetSpec{
 				Replicas: &pods, Selector: selector, Template: template,
 				UpdateStrategy: v1beta1.CloneSetUpdateStrategy{RollingUpdate: &v1beta1.CloneSetRollingUpdate{
@@ -48,7 +54,7 @@ func workloads() []workload {
 		},
 	}, {
 		kind: "StatefulSet", nodes: fewNodes, place: func(pod *corev1.Pod, _ string) { pod.Spec.Hostname = pod.Name },
-		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, pods int32) client.Object {
+		object: func(meta metav1.ObjectMeta, selector *metav1.LabelSelector, template pub.PodTemplate, pods int32) client.Object {
 			return &v1beta1.StatefulSet{ObjectMeta: meta, Spec: v1beta1.StatefulSetSpec{
 				Replicas: &pods, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
 				UpdateStrategy: pub.StatefulSetUpdateStrategy{RollingUpdate: &pub.StatefulSetRollingUpdate{
@@ -62,7 +68,7 @@ func workloads() []workload {
 			nodefit.Pin(&pod.Spec, node)
 			pod.Spec.Tolerations = planner.Tolerations(&pod.Spec)
 		},
-		object: func(meta metav1.ObjectMeta, template pub.PodTemplate, _ int32) client.Object {
+		object: func(meta metav1.ObjectMeta, selector *metav1.LabelSelector, template pub.PodTemplate, _ int32) client.Object {
 			return &v1beta1.DaemonSet{ObjectMeta: meta, Spec: v1beta1.DaemonSetSpec{
 				Selector: selector, Template: template,
 				UpdateStrategy: pub.DaemonSetUpdateStrategy{RollingUpdate: &pub.DaemonSetRollingUpdate{
