@@ -15,8 +15,8 @@ import (
 // namedPods bounds the list on a cluster of thousands of nodes.
 const namedPods = 5
 
-// rollout is what Deployments and DaemonSets have in common.
-type rollout struct {
+// deployed is what Deployments and DaemonSets have in common.
+type deployed struct {
 	meta                             metav1.ObjectMeta
 	template                         corev1.PodTemplateSpec
 	observed                         int64
@@ -33,14 +33,14 @@ func (c *Cluster) workloads(ctx context.Context, namespace string) ([]Component,
 			return nil, fmt.Errorf("reading namespace %s: %w", namespace, err)
 		}
 	}
-	var rollouts []rollout
+	var rollouts []deployed
 	for _, d := range deployments.Items {
 		s := d.Status
-		rollouts = append(rollouts, rollout{d.ObjectMeta, d.Spec.Template, s.ObservedGeneration, ptr.Deref(d.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas})
+		rollouts = append(rollouts, deployed{d.ObjectMeta, d.Spec.Template, s.ObservedGeneration, ptr.Deref(d.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas, s.ReadyReplicas})
 	}
 	for _, d := range daemonSets.Items {
 		s := d.Status
-		rollouts = append(rollouts, rollout{d.ObjectMeta, d.Spec.Template, s.ObservedGeneration, s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady})
+		rollouts = append(rollouts, deployed{d.ObjectMeta, d.Spec.Template, s.ObservedGeneration, s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled, s.NumberReady})
 	}
 	components := make([]Component, len(rollouts))
 	for i, r := range rollouts {
@@ -56,7 +56,7 @@ func (c *Cluster) workloads(ctx context.Context, namespace string) ([]Component,
 	return components, nil
 }
 
-func (r rollout) problem() string {
+func (r deployed) problem() string {
 	switch {
 	case r.observed < r.meta.Generation:
 		return "Kubernetes has not acted on the last change yet"
@@ -71,7 +71,7 @@ func (r rollout) problem() string {
 }
 
 // causes names the pods that are not ready, and what keeps missing ones from being created.
-func (c *Cluster) causes(ctx context.Context, r rollout) ([]string, error) {
+func (c *Cluster) causes(ctx context.Context, r deployed) ([]string, error) {
 	var pods corev1.PodList
 	if err := c.api.List(ctx, &pods, client.InNamespace(r.meta.Namespace), client.MatchingLabels(r.template.Labels)); err != nil {
 		return nil, err

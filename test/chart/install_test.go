@@ -28,7 +28,7 @@ func refit(t *testing.T, line string, wantCode int, phrases ...string) (stdout s
 	t.Helper()
 	var out, errs strings.Builder
 	args := append(strings.Fields(line), "--kubeconfig", cluster.Kubeconfig(), "--cache-dir", t.TempDir())
-	code := cli.Run(t.Context(), args, nil, &out, &errs)
+	code := cli.Run(t.Context(), args, strings.NewReader(""), &out, &errs)
 	missing := slices.DeleteFunc(phrases, func(phrase string) bool { return strings.Contains(out.String()+errs.String(), phrase) })
 	if code != wantCode || len(missing) > 0 {
 		t.Fatalf("refit %s: exit code %d, lacks %q:\n%s%s", line, code, missing, &out, &errs)
