@@ -71,7 +71,7 @@ webhooks:
 - name: mpod.kb.io
   clientConfig: {service: {namespace: kruise-system, name: kruise-webhook-service, path: /mutate-pod}}
   rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
-  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kruise-system]}]}
+  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kruise-system, eraser-system]}]}
   sideEffects: None
   admissionReviewVersions: [v1, v1beta1]
 ---
@@ -82,6 +82,6 @@ webhooks:
 - name: vpod.kb.io
   clientConfig: {service: {namespace: kruise-system, name: kruise-webhook-service, path: /validate-pod}}
   rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE, DELETE]}]
-  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kruise-system]}]}
+  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kruise-system, eraser-system]}]}
   sideEffects: None
   admissionReviewVersions: [v1, v1beta1]
