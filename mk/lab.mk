@@ -6,7 +6,7 @@ export RUN
 # The lock stays with flock, so that the lab's processes do not inherit it.
 locked = mkdir -p "$(dir $(1))" && flock -o "$(1).lock"
 
-.PHONY: e2e test-windows lab-up lab-install lab-test lab-bench lab-shell lab-down
+.PHONY: e2e test-windows lab-up lab-install lab-test lab-bench lab-chaos lab-shell lab-down
 
 e2e:
 	$(call locked,$(LAB)-e2e) test/lab/lab.sh fresh "$(LAB)-e2e" -v -run "$$RUN" ./test/e2e
@@ -26,6 +26,9 @@ lab-test:
 
 lab-bench:
 	$(call locked,$(LAB)) test/lab/lab.sh test "$(LAB)" -run '^$$' -bench "$${RUN:-.}" $(BENCH_FLAGS) ./test/e2e
+
+lab-chaos:
+	$(call locked,$(LAB)) test/lab/lab.sh test "$(LAB)" -v -timeout 0 -run UnderFaults ./test/e2e -faults $(FAULTS) -seed $(SEED)
 
 lab-shell:
 	test/lab/cluster.sh run "$(LAB)" bash

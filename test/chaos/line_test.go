@@ -18,6 +18,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"refit.dev/refit/test/chaos"
 	"refit.dev/refit/test/scene"
 )
 
@@ -37,7 +38,7 @@ func (t *trouble) last(ctx context.Context, span time.Duration) bool {
 	before := t.hits.Load()
 	t.windows.Add(1)
 	defer t.windows.Add(-1)
-	pause(ctx, span)
+	chaos.Pause(ctx, span)
 	return t.hits.Load() > before
 }
 
@@ -105,7 +106,7 @@ type delayed struct {
 
 func (d delayed) Write(data []byte) (int, error) {
 	for d.line.delayWatches.strikes() {
-		pause(context.Background(), 20*time.Millisecond)
+		chaos.Pause(context.Background(), 20*time.Millisecond)
 	}
 	return d.ResponseWriter.Write(data)
 }

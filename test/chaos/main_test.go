@@ -1,17 +1,11 @@
 //go:build unix
 
-// Package chaos_test injects faults into two real manager processes while their workloads change.
 package chaos_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"os"
-	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -23,15 +17,14 @@ import (
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/chaos"
 	"refit.dev/refit/test/scene"
 )
 
 const nodes = 5
 
 var (
-	wanted  = flag.Int("faults", 12, "the faults to inject")
-	seed    = flag.Uint64("seed", 1, "the seed of the faults and the edits; their timing is the machine's")
-	only    = flag.String("only", "", "inject only the faults whose name has this text")
+	wanted  = chaos.Flags(12)
 	cluster *sandbox.Cluster
 )
 
@@ -50,33 +43,9 @@ func TestMain(m *testing.M) {
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	s := scene.New(t, cluster, clientgoscheme.Scheme)
-	managers := startManagers(s)
-	apps := deploy(s)
-	awaitRest(s, apps)
-	watcher := observe(s, apps)
-
-	ctx, stopEdits := context.WithCancel(s.Context())
-	var edits sync.WaitGroup
-	edits.Go(func() { keepEditing(ctx, s, apps, rand.New(rand.NewPCG(*seed, 1))) })
-	injected := inject(s, managers, rand.New(rand.NewPCG(*seed, 2)))
-	stopEdits()
-	edits.Wait()
-
-	began := time.Now()
-	awaitRest(s, apps)
-	for _, name := range slices.Sorted(maps.Keys(injected)) {
-		t.Logf("%5d × %s", injected[name], name)
-	}
-	t.Logf("at rest %s after the last fault", time.Since(began).Round(time.Second))
-	watcher.conclude()
-}
-
-// pause is the passing of time that a fault or a user's pace consists of. It reports whether ctx lives on.
-func pause(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
-	}
+	chaos.Stage{
+		Scene: s, Config: cluster.Config(), Nodes: nodes, Claims: true, Pace: 800 * time.Millisecond, Await: s.Eventually,
+		// Few, so that some edits are rollbacks.
+		Image: func(version int) string { return fmt.Sprint("example.com/app:", version%4) },
+	}.Run(*wanted, faults(s, startManagers(s)))
 }

@@ -28,6 +28,7 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/process"
+	"refit.dev/refit/test/chaos"
 	"refit.dev/refit/test/scene"
 )
 
@@ -131,7 +132,7 @@ func (r *replica) keepRunning(ctx context.Context) (err error) {
 			started.Kill()
 		case <-started.Done():
 		}
-		if !pause(ctx, 200*time.Millisecond) {
+		if !chaos.Pause(ctx, 200*time.Millisecond) {
 			return nil
 		}
 	}
@@ -143,7 +144,7 @@ func (r *replica) freeze(ctx context.Context, span time.Duration) bool {
 		return false
 	}
 	close(*r.frozen.Load())
-	pause(ctx, span)
+	chaos.Pause(ctx, span)
 	r.frozen.Store(new(make(chan struct{})))
 	return running.Signal(syscall.SIGCONT) == nil
 }

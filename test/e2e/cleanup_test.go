@@ -123,7 +123,7 @@ func killLeader(t *testing.T) {
 		return lab.Ready(leader)
 	})
 	node := cluster.Nodes[slices.IndexFunc(cluster.Nodes, func(n *lab.Node) bool { return n.Name == leader.Spec.NodeName })]
-	node.Run(t, "ctr", "-n", "k8s.io", "tasks", "kill", "--signal", "KILL", strings.TrimPrefix(leader.Status.ContainerStatuses[0].ContainerID, "containerd://"))
+	node.Kill(t, leader)
 	lab.Must(t, errors.Join(cluster.Client.Delete(t.Context(), leader, client.GracePeriodSeconds(1)), cluster.Client.Delete(t.Context(), lease)))
 }
 

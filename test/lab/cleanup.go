@@ -26,10 +26,21 @@ const Pause = Host + "/pause:1"
 // Images connects to the node's runtime until the test ends.
 func (n *Node) Images(t testing.TB) runtimeapi.ImageServiceClient {
 	t.Helper()
+	return runtimeapi.NewImageServiceClient(n.connect(t))
+}
+
+// Containers is like Images.
+func (n *Node) Containers(t testing.TB) runtimeapi.RuntimeServiceClient {
+	t.Helper()
+	return runtimeapi.NewRuntimeServiceClient(n.connect(t))
+}
+
+func (n *Node) connect(t testing.TB) *grpc.ClientConn {
+	t.Helper()
 	connection, err := grpc.NewClient("unix://"+n.Socket(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	Must(t, err)
 	t.Cleanup(func() { Must(t, connection.Close()) })
-	return runtimeapi.NewImageServiceClient(connection)
+	return connection
 }
 
 // Pull puts images on the node, past Refit.

@@ -202,6 +202,12 @@ func Must(t testing.TB, err error) {
 // Eventually polls check until it returns nil. After two minutes it ends the test with the last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
+	EventuallyWithin(t, patience, check)
+}
+
+// EventuallyWithin is Eventually with another patience.
+func EventuallyWithin(t testing.TB, patience time.Duration, check func() error) {
+	t.Helper()
 	deadline := time.Now().Add(patience)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {

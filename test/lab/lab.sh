@@ -20,7 +20,7 @@ install() {
   # The tag stays the same, so a variable makes the pods roll when the image has changed.
   build=sha256-$(sha256sum dist/refit-image.tar | cut -c-12)
   "$cluster" run "$dir" dist/refit install --timeout 3m \
-    --set "featureGates=${GATES:-PreDownloadImageForInPlaceUpdate=true,SidecarTerminator=true,ContainerAffinity=true}" \
+    --set "featureGates=${GATES:-PreDownloadImageForInPlaceUpdate=true,SidecarTerminator=true,ContainerAffinity=true,PodUnavailableBudgetUpdateGate=true}" \
     --set daemon.affinity.linux=true \
     --set 'manager.extraArgs={--nodeimage-creation-delay=0s}' \
     --set "manager.extraEnvs[0].name=LAB_BUILD,manager.extraEnvs[0].value=$build" \

@@ -58,6 +58,13 @@ func (n *Node) StopRuntime(t testing.TB) {
 	n.Run(t, "bash", "-c", `kill "$0" && while [[ -e /proc/$0 ]]; do sleep 0.05; done`, pid)
 }
 
+// KillRuntime sends containerd SIGKILL, and returns once another answers.
+func (n *Node) KillRuntime(t testing.TB) {
+	t.Helper()
+	n.Run(t, "bash", "-c", `kill -9 "$0" && while [[ -e /proc/$0 ]]; do sleep 0.05; done`, readPID(t, filepath.Join(n.home, "containerd.pid")))
+	n.StartRuntime(t)
+}
+
 // StartRuntime returns once containerd answers again.
 func (n *Node) StartRuntime(t testing.TB) {
 	t.Helper()
@@ -83,11 +90,18 @@ func (n *Node) AwaitAgent(t testing.TB) *corev1.Pod {
 	return &pods.Items[0]
 }
 
+// Kill sends SIGKILL to a pod's first container.
+func (n *Node) Kill(t testing.TB, pod *corev1.Pod) {
+	t.Helper()
+	n.Run(t, "ctr", "-n", "k8s.io", "tasks", "kill", "--signal", "KILL", strings.TrimPrefix(pod.Status.ContainerStatuses[0].ContainerID, "containerd://"))
+}
+
 // KillAgent sends the agent SIGKILL, and returns once the kubelet has started another. That takes 10 s or more from the second time on.
 func (n *Node) KillAgent(t testing.TB) {
 	t.Helper()
-	killed := n.AwaitAgent(t).Status.ContainerStatuses[0].ContainerID
-	n.Run(t, "ctr", "-n", "k8s.io", "tasks", "kill", "--signal", "KILL", strings.TrimPrefix(killed, "containerd://"))
+	agent := n.AwaitAgent(t)
+	killed := agent.Status.ContainerStatuses[0].ContainerID
+	n.Kill(t, agent)
 	Eventually(t, func() error {
 		if n.AwaitAgent(t).Status.ContainerStatuses[0].ContainerID == killed {
 			return errors.New("the kubelet has not replaced the agent")

@@ -17,7 +17,9 @@ const (
 	// A charge stands this long, so that the pod's real state has time to show.
 	disruptionLasts = 20 * time.Second
 	updateLasts     = 10 * time.Second
-	maxCharges      = 2000
+	// freshFor spares a write when a workload's charge is followed by its own request.
+	freshFor   = 2 * time.Second
+	maxCharges = 2000
 )
 
 type status = policy.PodUnavailableBudgetStatus
@@ -71,10 +73,7 @@ func (t *tally) carryOver(old *status, pod *corev1.Pod, now time.Time) bool {
 	if !charged {
 		return false
 	}
-	ends := at.Add(disruptionLasts)
-	if operation == policy.Update {
-		ends = at.Add(updateLasts)
-	}
+	ends := endOf(operation, at)
 	if !now.Before(ends) {
 		if operation == policy.Delete || operation == policy.Evict {
 			t.notDeleted = append(t.notDeleted, pod)
@@ -87,6 +86,27 @@ func (t *tally) carryOver(old *status, pod *corev1.Pod, now time.Time) bool {
 		delete(t.status.Charges, pod.Name)
 	}
 	t.expiry = rollout.Earlier(t.expiry, ends)
+	return true
+}
+
+func endOf(operation policy.Operation, at metav1.Time) time.Time {
+	if operation == policy.Update {
+		return at.Add(updateLasts)
+	}
+	return at.Add(disruptionLasts)
+}
+
+// renew starts the time of a pod's charge again, and reports whether it did. A pod that is
+// back up and goes down once more would otherwise be free just as its charge lapses.
+func renew(s *status, pod *corev1.Pod, operation policy.Operation, now metav1.Time) bool {
+	earlier, at, charged := chargeOf(s, pod)
+	if !charged || now.Sub(at.Time) < freshFor {
+		return false
+	}
+	if earlier != policy.Update {
+		operation = earlier
+	}
+	enter(s, pod, operation, now)
 	return true
 }
 

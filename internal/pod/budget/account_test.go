@@ -55,6 +55,31 @@ func TestAChargeStandsForItsTimeAndForItsPodAlone(t *testing.T) {
 	}
 }
 
+func TestAPodThatGoesDownAgainRenewsItsCharge(t *testing.T) {
+	b, pod := &policy.PodUnavailableBudget{}, readyPod()
+	b.Spec.MaxUnavailable = new(intstr.FromInt32(1))
+	after := func(seconds time.Duration) metav1.Time { return metav1.NewTime(start.Add(seconds * time.Second)) }
+	if renew(&b.Status, pod, policy.Update, after(0)) {
+		t.Error("a pod without a charge got one for free")
+	}
+	enter(&b.Status, pod, policy.Update, after(0))
+	if renew(&b.Status, pod, policy.Update, after(1)) || !renew(&b.Status, pod, policy.Update, after(9)) {
+		t.Error("want a renewal at 9 s, and none at 1 s")
+	}
+	if got, err := recount(b, []*corev1.Pod{pod}, 1, after(18).Time); err != nil || got.status.CurrentAvailable != 0 {
+		t.Errorf("%+v, %v", got, err)
+	}
+}
+
+func TestAClosedGateCountsBeforeTheKubeletHasSeenIt(t *testing.T) {
+	pod := readyPod()
+	pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: pub.InPlaceUpdateReady}}
+	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: pub.InPlaceUpdateReady, Status: corev1.ConditionFalse})
+	if available(pod) {
+		t.Error("the pod is available")
+	}
+}
+
 func TestADigestCountsUnderAnyOfTheImagesNames(t *testing.T) {
 	digest, other := "@sha256:"+strings.Repeat("a", 64), "@sha256:"+strings.Repeat("b", 64)
 	for imageID, want := range map[string]bool{"docker.io/library/nginx" + digest: true, "docker-pullable://mirror.test/nginx" + digest: true, "nginx" + other: false, "": false} {

@@ -71,34 +71,40 @@ func (c *counter) keep(ctx context.Context, key client.ObjectKey) (due time.Time
 	if apierrors.IsConflict(unlinked) {
 		return due, unlinked
 	}
-	if behind, err := l.behind(ctx, b); behind || err != nil {
+	now := time.Now()
+	if behind, err := l.behind(ctx, b, now); behind || err != nil {
 		return time.Now().Add(gatherDelay), err
 	}
-	due, err = c.settle(ctx, b, counted)
+	due, err = c.settle(ctx, b, counted, now)
 	return due, errors.Join(unlinked, err)
 }
 
-// behind reports whether a charged pod has yet to reach the cache. Its charge
-// would be dropped, and the pod later counted as if it had none.
-func (l *ledger) behind(ctx context.Context, b *policy.PodUnavailableBudget) (bool, error) {
-	unseen := maps.Clone(b.Status.Charges)
+// behind reports whether the cache lacks a charged pod, or the present version of one whose charge
+// lapses. The charge would be dropped, and the pod counted as it was before it went down.
+func (l *ledger) behind(ctx context.Context, b *policy.PodUnavailableBudget, now time.Time) (bool, error) {
+	doubtful, versions := maps.Clone(b.Status.Charges), map[string]string{}
 	for i := range l.pods {
-		if pod := &l.pods[i]; unseen[pod.Name].UID == pod.UID {
-			delete(unseen, pod.Name)
+		pod := &l.pods[i]
+		if operation, at, charged := chargeOf(&b.Status, pod); charged && (now.Before(endOf(operation, at)) || !active(pod)) {
+			delete(doubtful, pod.Name)
+		} else if charged {
+			versions[pod.Name] = pod.ResourceVersion
 		}
 	}
-	for name, charge := range unseen {
+	for name, charge := range doubtful {
 		var pod corev1.Pod
-		key := client.ObjectKey{Namespace: b.Namespace, Name: name}
-		if err := l.Live.Get(ctx, key, &pod); client.IgnoreNotFound(err) != nil || pod.UID == charge.UID {
+		err := l.Live.Get(ctx, client.ObjectKey{Namespace: b.Namespace, Name: name}, &pod)
+		if client.IgnoreNotFound(err) != nil {
 			return true, err
+		}
+		if cached, seen := versions[name]; seen && cached != pod.ResourceVersion || !seen && pod.UID == charge.UID {
+			return true, nil
 		}
 	}
 	return false, nil
 }
 
-func (c *counter) settle(ctx context.Context, b *policy.PodUnavailableBudget, counted census) (due time.Time, err error) {
-	now := time.Now()
+func (c *counter) settle(ctx context.Context, b *policy.PodUnavailableBudget, counted census, now time.Time) (due time.Time, err error) {
 	t, err := recount(b, slices.DeleteFunc(counted.pods, func(pod *corev1.Pod) bool { return !active(pod) }), counted.total, now)
 	switch {
 	case err != nil:

@@ -125,11 +125,16 @@ func (g *Guard) attempt(ctx context.Context, key client.ObjectKey, d demand) err
 			return err
 		}
 	}
-	if due, err := g.judge(&b, d); !due || d.dryRun {
+	due, err := g.judge(&b, d)
+	switch {
+	case err != nil || d.dryRun:
 		return err
+	case due:
+		b.Status.UnavailableAllowed--
+		enter(&b.Status, d.pod, d.operation, metav1.Now())
+	case !g.guards(&b, d) || !renew(&b.Status, d.pod, d.operation, metav1.Now()):
+		return nil
 	}
-	b.Status.UnavailableAllowed--
-	enter(&b.Status, d.pod, d.operation, metav1.Now())
 	return g.Client.Status().Update(ctx, &b)
 }
 

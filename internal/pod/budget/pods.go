@@ -37,6 +37,12 @@ func available(pod *corev1.Pod) bool {
 		podedit.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue || markedUnavailable(pod) {
 		return false
 	}
+	// Ready follows a closed gate only once the kubelet has seen it.
+	if slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return podedit.Condition(pod, gate.ConditionType).Status == corev1.ConditionFalse
+	}) {
+		return false
+	}
 	allDigests := true
 	for i := range pod.Spec.Containers {
 		if container := &pod.Spec.Containers[i]; !strings.Contains(container.Image, "@") {

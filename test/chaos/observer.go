@@ -1,6 +1,4 @@
-//go:build unix
-
-package chaos_test
+package chaos
 
 import (
 	"context"
@@ -18,14 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
-
-	"refit.dev/refit/test/scene"
 )
 
 // observer judges every version of every pod by Kubernetes' own fields. It shares no code with the controllers.
-// No pod fails by itself here, so whatever is down was taken down.
+// A floor counts when a pod is taken down, since a fault alone may break it.
 type observer struct {
-	*scene.Scene
+	Stage
 	*fleet
 	core    kubernetes.Interface
 	stop    context.CancelFunc
@@ -50,28 +46,34 @@ func revision(object metav1.Object) int64 {
 	return number
 }
 
-func available(pod *corev1.Pod) bool {
-	open := func(kind corev1.PodConditionType) bool {
-		return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
-	}
-	closed := func(gate corev1.PodReadinessGate) bool { return !open(gate.ConditionType) }
-	restarting := func(c corev1.Container) bool {
-		return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == c.Name && s.Image == c.Image && s.Ready })
-	}
-	return pod.DeletionTimestamp == nil && open(corev1.PodReady) &&
-		!slices.ContainsFunc(pod.Spec.ReadinessGates, closed) && !slices.ContainsFunc(pod.Spec.Containers, restarting)
+func holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
 }
 
-func observe(s *scene.Scene, f *fleet) *observer {
-	core, err := kubernetes.NewForConfig(cluster.Config())
+// takenDown is a pod that is being deleted, has a closed gate, or does not run the images of its spec.
+func takenDown(pod *corev1.Pod) bool {
+	closed := func(gate corev1.PodReadinessGate) bool { return !holds(pod, gate.ConditionType) }
+	replaced := func(c corev1.Container) bool {
+		return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == c.Name && s.Image == c.Image })
+	}
+	return pod.DeletionTimestamp != nil || slices.ContainsFunc(pod.Spec.ReadinessGates, closed) || slices.ContainsFunc(pod.Spec.Containers, replaced)
+}
+
+func available(pod *corev1.Pod) bool {
+	unready := func(s corev1.ContainerStatus) bool { return !s.Ready }
+	return holds(pod, corev1.PodReady) && !takenDown(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, unready)
+}
+
+func observe(s Stage, f *fleet) *observer {
+	core, err := kubernetes.NewForConfig(s.Config)
 	s.Must(err)
 	ctx, stop := context.WithCancel(s.Context())
-	o := &observer{Scene: s, fleet: f, core: core, stop: stop, uses: map[types.UID]*use{}, deletedClaims: map[string][]int64{}}
+	o := &observer{Stage: s, fleet: f, core: core, stop: stop, uses: map[types.UID]*use{}, deletedClaims: map[string][]int64{}}
 	s.Cleanup(o.running.Wait)
 	// A watch cannot be resumed across a restart of the API server.
 	for _, follow := range []func(context.Context){o.followPods, o.followClaims} {
 		o.running.Go(func() {
-			for follow(ctx); pause(ctx, 20*time.Millisecond); {
+			for follow(ctx); Pause(ctx, 20*time.Millisecond); {
 				follow(ctx)
 			}
 		})
@@ -90,7 +92,7 @@ func (o *observer) followPods(ctx context.Context) {
 	for i := range list.Items {
 		o.see(&list.Items[i], true)
 	}
-	o.judge()
+	o.judge("")
 	changes, err := api.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
 	if err != nil {
 		return
@@ -109,16 +111,17 @@ func (o *observer) followPods(ctx context.Context) {
 		if !ok {
 			return
 		}
-		before := o.pods[pod.UID]
+		before, weakened := o.pods[pod.UID], ""
 		if o.events++; before == nil {
 			o.born++
-		} else if available(before) && (!available(pod) || event.Type == watch.Deleted) {
+		} else if available(before) && (takenDown(pod) || event.Type == watch.Deleted) {
 			o.takenDown++
+			weakened = pod.Labels["app"]
 		}
 		o.see(pod, event.Type != watch.Deleted)
 		o.recent = append(o.recent[max(len(o.recent)-400, 0):], fmt.Sprintf("%s %s %s %s on %q, terminating %t: %s",
 			pod.Name, time.Now().Format("15:04:05.000"), pod.ResourceVersion, event.Type, pod.Spec.NodeName, pod.DeletionTimestamp != nil, describe(pod)))
-		o.judge()
+		o.judge(weakened)
 	}
 }
 
@@ -138,7 +141,8 @@ func (o *observer) see(pod *corev1.Pod, exists bool) {
 	}
 }
 
-func (o *observer) judge() {
+// judge takes the app of which a pod has just been taken down, if any.
+func (o *observer) judge(weakened string) {
 	for _, a := range o.apps {
 		var up, live int
 		var faults []string
@@ -158,7 +162,7 @@ func (o *observer) judge() {
 				faults = append(faults, "no sidecar in "+pod.Name)
 			}
 		}
-		if up < a.floor || live > a.ceiling {
+		if a.name == weakened && up < a.floor || live > a.ceiling {
 			faults = append(faults, fmt.Sprintf("%d pods available and %d live; promised were at least %d and at most %d", up, live, a.floor, a.ceiling))
 		}
 		if len(faults) > 0 && !o.Failed() {
