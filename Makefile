@@ -29,11 +29,12 @@ generate:
 	go -C tools build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./finishcrds
 	bin/controller-gen object crd paths=./api/... output:crd:dir=deploy/crds
 	bin/finishcrds deploy/crds/*.yaml
+	go run ./hack/reference
 
 check-generated: generate
 	go mod tidy
 	go -C tools mod tidy
-	@stale=$$(git status --porcelain -- api deploy go.mod go.sum tools); \
+	@stale=$$(git status --porcelain -- api deploy docs/reference go.mod go.sum tools); \
 	test -z "$$stale" || { echo "Stale generated files; commit these:"; echo "$$stale"; exit 1; }
 
 bench:

@@ -114,11 +114,11 @@ func (g Gates) resolved() Gates {
 		}
 	}
 	for _, rule := range rules {
-		if g.Enabled(rule.cause) != rule.value {
+		if g.Enabled(rule.Cause) != rule.Value {
 			continue
 		}
-		for _, target := range rule.targets {
-			move(target, rule.value, fmt.Sprintf("forced by %s=%t", rule.cause, rule.value))
+		for _, target := range rule.Targets {
+			move(target, rule.Value, fmt.Sprintf("forced by %s=%t", rule.Cause, rule.Value))
 		}
 	}
 	return g

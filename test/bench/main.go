@@ -28,7 +28,7 @@ func main() {
 	flag.IntVar(&o.pods, "pods", 1000, "Pods in each run.")
 	flag.IntVar(&o.sets, "sets", 1, "CloneSets or StatefulSets among which the pods are divided.")
 	flag.IntVar(&o.pairs, "pairs", 5, "Pairs of runs, one of the floor and one of Refit.")
-	only := flag.String("run", "", "Measure only what matches this expression: a kind, or Bystanders.")
+	only := flag.String("run", "", "Measure only what matches this expression: a kind, Neighbours or Bystanders.")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -64,6 +64,9 @@ func run(o options, only string) error {
 	}
 	if chosen.MatchString(broadcastKind) {
 		misses = append(misses, measureBroadcast(ctx, o))
+	}
+	if chosen.MatchString(neighboursName) {
+		misses = append(misses, measureNeighbours(ctx, o))
 	}
 	if chosen.MatchString(bystandersName) {
 		misses = append(misses, measureBystanders(ctx, o))

@@ -83,6 +83,9 @@ func (s Stage) Run(settings Settings, faults []Fault) {
 	watcher.conclude()
 }
 
+// idleTries is how often a fault may miss before it has hit once.
+const idleTries = 12
+
 // inject lets faults overlap, and returns how many of each hit.
 func (s Stage) inject(settings Settings, faults []Fault) map[string]int {
 	var deck []Fault
@@ -98,6 +101,7 @@ func (s Stage) inject(settings Settings, faults []Fault) map[string]int {
 		random   = rand.New(rand.NewPCG(settings.seed, 2))
 		mu       sync.Mutex
 		hit      = map[string]int{}
+		tried    = map[string]int{}
 		total    int
 		striking sync.WaitGroup
 	)
@@ -123,6 +127,11 @@ func (s Stage) inject(settings Settings, faults []Fault) map[string]int {
 			Pause(s.Context(), time.Second)
 		}
 		Pause(s.Context(), time.Duration(random.IntN(1200))*time.Millisecond)
+		if tried[f.Name]++; tried[f.Name] == idleTries {
+			if striking.Wait(); hit[f.Name] == 0 {
+				s.Errorf("%q never hits", f.Name)
+			}
+		}
 	}
 	return hit
 }

@@ -5,8 +5,8 @@ package chaos_test
 import (
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/test/chaos"
@@ -15,6 +15,8 @@ import (
 
 func faults(s *scene.Scene, pair *managers) []chaos.Fault {
 	ctx := s.Context()
+	core, err := kubernetes.NewForConfig(cluster.Config())
+	s.Must(err)
 	fault := func(name string, weight int, grave bool, strike func(leader *replica, span time.Duration) bool) chaos.Fault {
 		return chaos.Fault{Name: name, Weight: weight, Grave: grave, Aim: func() func(time.Duration) bool {
 			var leader *replica
@@ -37,7 +39,7 @@ func faults(s *scene.Scene, pair *managers) []chaos.Fault {
 		}),
 		fault("rotate the certificate", 3, true, func(*replica, time.Duration) bool {
 			webhook := manager.DefaultOptions().Webhook
-			return s.API.Delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: webhook.Namespace, Name: webhook.SecretName}}) == nil
+			return core.CoreV1().Secrets(webhook.Namespace).Delete(ctx, webhook.SecretName, metav1.DeleteOptions{}) == nil
 		}),
 		fault("kill the leader", 8, true, func(r *replica, _ time.Duration) bool { return r.process.Load().Kill() == nil }),
 		fault("freeze the leader past its lease", 8, true, func(r *replica, span time.Duration) bool { return r.freeze(ctx, leaseDuration+time.Second+span) }),

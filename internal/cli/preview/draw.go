@@ -127,7 +127,8 @@ func names(fates []forecast.Fate, withNamespace bool) string {
 
 // waveRows folds a run of equal waves into one row, and cuts a long list in the middle.
 func waveRows(waves []forecast.Wave) (rows []terminal.Line) {
-	for first, last := 0, 0; first < len(waves); first = last + 1 {
+	var last int
+	for first := 0; first < len(waves); first = last + 1 {
 		for last = first; last+1 < len(waves) && waves[last+1] == waves[first]; {
 			last++
 		}

@@ -58,7 +58,7 @@ func TestAChargeStandsForItsTimeAndForItsPodAlone(t *testing.T) {
 func TestAPodThatGoesDownAgainRenewsItsCharge(t *testing.T) {
 	b, pod := &policy.PodUnavailableBudget{}, readyPod()
 	b.Spec.MaxUnavailable = new(intstr.FromInt32(1))
-	after := func(seconds time.Duration) metav1.Time { return metav1.NewTime(start.Add(seconds * time.Second)) }
+	after := func(seconds int) metav1.Time { return metav1.NewTime(start.Add(time.Duration(seconds) * time.Second)) }
 	if renew(&b.Status, pod, policy.Update, after(0)) {
 		t.Error("a pod without a charge got one for free")
 	}

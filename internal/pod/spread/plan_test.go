@@ -85,7 +85,7 @@ func TestAStuckPodClosesItsSubsetForFiveMinutes(t *testing.T) {
 		pod.Status = *parse[corev1.PodStatus](`phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]`)
 	}
 	for _, step := range []struct {
-		second time.Duration
+		second int
 		pods   []*corev1.Pod
 		want   string
 	}{
@@ -94,7 +94,7 @@ func TestAStuckPodClosesItsSubsetForFiveMinutes(t *testing.T) {
 		{330, nil, "PodUnschedulable Sufficient, deletes [], a new version goes to [1], due at 5m31s, []"},
 		{331, nil, "Sufficient Sufficient, deletes [], a new version goes to [0], due at 0s, [RecoverSchedulable]"},
 	} {
-		p := decide(viewOf(s, step.second*time.Second, step.pods...))
+		p := decide(viewOf(s, time.Duration(step.second)*time.Second, step.pods...))
 		s.Status = p.status
 		var deleted []string
 		for _, pod := range p.stuck {
