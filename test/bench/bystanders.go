@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -134,28 +131,4 @@ func reportCost(ctx context.Context, when string, manager *operator.Process) err
 		return fmt.Errorf("%s, %s: wanted at most %d MiB and %d s", bystandersName, when, maxAnonymousMiB, maxBystanderCPU)
 	}
 	return nil
-}
-
-// storedWrites counts, by verb and resource, everyone's requests that can store something other than a lease.
-func (b *bench) storedWrites(ctx context.Context) (map[string]float64, error) {
-	text, err := b.core.Discovery().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
-	counts := map[string]float64{}
-	for _, series := range families["apiserver_request_total"].GetMetric() {
-		label := map[string]string{}
-		for _, pair := range series.GetLabel() {
-			label[pair.GetName()] = pair.GetValue()
-		}
-		if verb := label["verb"]; verb != "GET" && verb != "LIST" && verb != "WATCH" && label["dry_run"] == "" && label["resource"] != "leases" {
-			counts[verb+" "+label["resource"]] += series.GetCounter().GetValue()
-		}
-	}
-	if err == nil && len(counts) == 0 {
-		err = errors.New("the API server's metrics show no write at all")
-	}
-	return counts, err
 }

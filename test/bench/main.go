@@ -20,6 +20,7 @@ import (
 type options struct {
 	manager           string
 	pods, sets, pairs int
+	profiling         bool
 }
 
 func main() {
@@ -28,6 +29,7 @@ func main() {
 	flag.IntVar(&o.pods, "pods", 1000, "Pods in each run.")
 	flag.IntVar(&o.sets, "sets", 1, "CloneSets or StatefulSets among which the pods are divided.")
 	flag.IntVar(&o.pairs, "pairs", 5, "Pairs of runs, one of the floor and one of Refit.")
+	flag.BoolVar(&o.profiling, "profile", false, "Print each phase's CPU time by program, and its writes by everyone. Linux only.")
 	only := flag.String("run", "", "Measure only what matches this expression: a kind, Neighbours or Bystanders.")
 	flag.Parse()
 	log.SetLogger(logr.Discard())

@@ -158,8 +158,9 @@ func (b *bench) timeManager(ctx context.Context, manager *operator.Process, name
 // time ends by letting the phase's stragglers finish, so that their writes are
 // counted and the next phase starts on an idle machine.
 func (b *bench) time(ctx context.Context, namespace, image string, begin func(context.Context) error) (timing, error) {
+	report := b.profile(ctx)
 	result, err := timePhase(ctx, b.core.CoreV1().Pods(namespace), b.pods, image, begin)
-	if err != nil {
+	if err := errors.Join(err, report()); err != nil {
 		return result, err
 	}
 	return result, b.quiet(ctx)
