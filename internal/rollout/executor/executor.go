@@ -23,6 +23,9 @@ import (
 const (
 	// parallelism bounds the requests in flight for one workload.
 	parallelism = 32
+	// Updates in place never conflict with each other, and in a larger wave a
+	// kubelet more often answers the gate and the image with one report.
+	updateParallelism = 128
 	// A round ends after this many steps, so that new pods get their gates while
 	// others are still being created, and other workloads get their turn.
 	maxStageSteps  = 256
@@ -180,7 +183,9 @@ func (r *round) createInWaves(ctx context.Context, steps []*rollout.Step, limit 
 func (r *round) parallel(ctx context.Context, steps []*rollout.Step) []Outcome {
 	outcomes := make([]Outcome, len(steps))
 	var group errgroup.Group
-	group.SetLimit(parallelism)
+	if group.SetLimit(parallelism); len(steps) > 0 && steps[0].Action == rollout.UpdateInPlace {
+		group.SetLimit(updateParallelism)
+	}
 	for i, step := range steps {
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, stepTimeout)
