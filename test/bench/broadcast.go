@@ -14,7 +14,6 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/sandbox"
-	"refit.dev/refit/internal/sandbox/operator"
 )
 
 const (
@@ -93,8 +92,7 @@ func (b *bench) broadcastByRefit(ctx context.Context, namespace string, into *ph
 	if err != nil {
 		return err
 	}
-	// Otherwise the first manager to see the nodes Ready for 30 s writes a NodeImage for each.
-	manager, err := operator.StartProcess(ctx, b.cluster, b.manager, "--nodeimage-creation-delay=24h")
+	manager, err := b.startManager(ctx)
 	if err != nil {
 		return err
 	}

@@ -119,7 +119,7 @@ func (b *bench) runRefit(ctx context.Context, p *pair) error {
 			return (&floor{count: b.sets}).each(ctx, func(ctx context.Context, i int, _ string) error { return do(ctx, sets[i]) })
 		}
 	}
-	manager, err := operator.StartProcess(ctx, b.cluster, b.manager)
+	manager, err := b.startManager(ctx)
 	if err != nil {
 		return err
 	}
@@ -140,6 +140,11 @@ func (b *bench) runRefit(ctx context.Context, p *pair) error {
 		return err
 	}
 	return b.empty(ctx, namespace)
+}
+
+// startManager keeps NodeImages out of the count: the first manager to see the nodes Ready for 30 s would write one for each.
+func (b *bench) startManager(ctx context.Context) (*operator.Process, error) {
+	return operator.StartProcess(ctx, b.cluster, b.manager, "--nodeimage-creation-delay=24h")
 }
 
 func (b *bench) timeManager(ctx context.Context, manager *operator.Process, namespace, image string, into *phase, begin func(context.Context) error) error {

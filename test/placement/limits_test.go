@@ -20,13 +20,13 @@ const (
 	crowdSubsets = `subsets: [{name: a, maxReplicas: 37}, {name: b, maxReplicas: 90}, {name: c}]`
 )
 
-func (s stage) createCrowd(owner *unstructured.Unstructured) {
+func (s stage) createCrowd(owner *unstructured.Unstructured, scheduler string) {
 	s.Helper()
 	var group errgroup.Group
 	for range crowd {
 		group.Go(func() error {
 			pod := podOf(owner, "")
-			pod.Spec.SchedulerName = "none"
+			pod.Spec.SchedulerName = scheduler
 			return s.API.Create(s.Context(), pod)
 		})
 	}
@@ -37,7 +37,7 @@ func TestPodsCreatedAtOnceThroughTwoReplicasKeepToTheLimits(t *testing.T) {
 	s := alone(t)
 	owner := s.idleJob(crowd)
 	s.Add(spreadOf(job, crowdSubsets))
-	s.createCrowd(owner)
+	s.createCrowd(owner, "none")
 	s.Must(scene.Differs("pods", tally{"a": 37, "b": 90, "c": 73}, s.tally(subsetOf)))
 	for replica := range 2 {
 		if !slices.ContainsFunc(pair.Calls(s.Namespace, "pods"), func(c replicas.Call) bool { return c.Replica == replica }) {
@@ -47,49 +47,60 @@ func TestPodsCreatedAtOnceThroughTwoReplicasKeepToTheLimits(t *testing.T) {
 	s.awaitCounts("web", "37/0", "90/0", "73/-1")
 }
 
-// BenchmarkSpread times the creation of 200 pods without a spread and with one, in turns.
+// BenchmarkSpread times 200 new pods without a spread, when no webhook is called at all, with one that has no limits,
+// and so costs only the call, and with one that has.
 func BenchmarkSpread(b *testing.B) {
 	for _, way := range []struct {
 		name, kind string
 		prepare    func(stage) (run func())
 	}{
-		{"AtOnce", job, func(s stage) func() {
+		{"UntilStored", job, func(s stage) func() {
 			owner := s.idleJob(crowd)
-			return func() { s.createCrowd(owner) }
+			return func() { s.createCrowd(owner, "none") }
+		}},
+		{"UntilReady", job, func(s stage) func() {
+			owner := s.idleJob(crowd)
+			return func() {
+				s.createCrowd(owner, corev1.DefaultSchedulerName)
+				s.AwaitPods(crowd, scene.Ready)
+			}
 		}},
 		{"Deployment", deployment, func(s stage) func() {
-			web := s.Add(workloadOf(deployment, "", "web", 0, "schedulerName: none"))
+			web := s.Add(workloadOf(deployment, "", "web", 0, ""))
 			return func() {
 				s.Patch(web, fmt.Sprintf("spec: {replicas: %d}", crowd))
-				s.Eventually(func() error {
-					s.Get("web", web)
-					created, _, _ := unstructured.NestedInt64(web.Object, "status", "replicas")
-					return scene.Differs("pods", crowd, created)
-				})
+				s.AwaitPods(crowd, scene.Ready)
 			}
 		}},
 	} {
 		b.Run(way.name, func(b *testing.B) {
-			var took [2]time.Duration
+			var took [3]time.Duration
 			for b.Loop() {
-				for spread := range took {
+				for i, spread := range []struct {
+					subsets       string
+					before, after []string
+				}{
+					{},
+					{`subsets: [{name: a}]`, []string{"0/-1"}, []string{"200/-1"}},
+					{crowdSubsets, []string{"0/37", "0/90", "0/-1"}, []string{"37/0", "90/0", "73/-1"}},
+				} {
 					s := alone(b)
 					run := way.prepare(s)
-					if spread == 1 {
-						s.Add(spreadOf(way.kind, crowdSubsets))
-						s.awaitCounts("web", "0/37", "0/90", "0/-1")
+					if i > 0 {
+						s.Add(spreadOf(way.kind, spread.subsets))
+						s.awaitCounts("web", spread.before...)
 					}
 					start := time.Now()
 					run()
-					if took[spread] += time.Since(start); spread == 1 {
-						s.awaitCounts("web", "37/0", "90/0", "73/-1")
+					if took[i] += time.Since(start); i > 0 {
+						s.awaitCounts("web", spread.after...)
 					}
 				}
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(took[0].Seconds()/float64(b.N), "plain-s")
-			b.ReportMetric(took[1].Seconds()/float64(b.N), "spread-s")
-			b.ReportMetric(took[1].Seconds()/took[0].Seconds(), "ratio")
+			for i, unit := range []string{"plain-s", "unlimited-s", "limited-s"} {
+				b.ReportMetric(took[i].Seconds()/float64(b.N), unit)
+			}
 		})
 	}
 }

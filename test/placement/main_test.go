@@ -61,7 +61,7 @@ func TestMain(m *testing.M) {
 	if flag.Parse(); !*showLog {
 		log.SetLogger(logr.Discard())
 	}
-	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 500}, func(c *sandbox.Cluster) (teardown func(), err error) {
+	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 5000}, func(c *sandbox.Cluster) (teardown func(), err error) {
 		ctx := context.Background()
 		cluster = c
 		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config()))

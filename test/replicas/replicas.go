@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -42,6 +43,7 @@ type Pair struct {
 	config *rest.Config
 	server *http.Server
 	port   int
+	known  atomic.Pointer[tls.Config]
 
 	mu       sync.Mutex
 	running  []*operator.Running
@@ -69,36 +71,44 @@ func Listen(config *rest.Config) (*Pair, error) {
 		}
 		forward.ServeHTTP(w, r)
 	})}
-	go func() { _ = p.server.Serve(tls.NewListener(listener, &tls.Config{GetCertificate: p.certificate})) }()
+	go func() { _ = p.server.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: p.configFor})) }()
 	return p, nil
 }
 
-func (p *Pair) secret(ctx context.Context) (*corev1.Secret, error) {
+// keys reads the managers' certificate once: a read for each connection would outweigh the admission that it carries.
+func (p *Pair) keys(ctx context.Context) (*tls.Config, error) {
+	if known := p.known.Load(); known != nil {
+		return known, nil
+	}
 	core, err := corev1client.NewForConfig(p.config)
 	if err != nil {
 		return nil, err
 	}
 	options := manager.DefaultOptions().Webhook
-	return core.Secrets(options.Namespace).Get(ctx, options.SecretName, metav1.GetOptions{})
-}
-
-func (p *Pair) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	secret, err := p.secret(hello.Context())
+	secret, err := core.Secrets(options.Namespace).Get(ctx, options.SecretName, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
-	return &pair, err
-}
-
-func (p *Pair) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	secret, err := p.secret(ctx)
 	if err != nil {
 		return nil, err
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(secret.Data["ca-cert.pem"])
-	return (&tls.Dialer{Config: &tls.Config{RootCAs: roots}}).DialContext(ctx, network, address)
+	keys := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool()}
+	keys.RootCAs.AppendCertsFromPEM(secret.Data["ca-cert.pem"])
+	p.known.Store(keys)
+	return keys, nil
+}
+
+func (p *Pair) configFor(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	return p.keys(hello.Context())
+}
+
+func (p *Pair) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	keys, err := p.keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return (&tls.Dialer{Config: keys}).DialContext(ctx, network, address)
 }
 
 // route returns no address for a request that is to hang.
