@@ -24,17 +24,13 @@ func imagesCommand() *cobra.Command {
 // onNodes adds the flags that the three commands share, and runs one on the chosen nodes.
 func onNodes(cmd *cobra.Command, patience time.Duration, run func(context.Context, *images.Session, []string) error) *genericclioptions.ConfigFlags {
 	var options images.Options
-	var output string
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Nodes, "node", nil, "only these nodes; repeatable")
 	flags.StringVarP(&options.Selector, "selector", "l", "", "only the nodes that match this label selector")
 	flags.DurationVar(&options.Timeout, "timeout", patience, "how long to wait for the nodes")
-	flags.StringVarP(&output, "output", "o", "text", "text or json")
+	output := outputFlag(cmd)
 	connection := connectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if output != "text" && output != "json" {
-			return fmt.Errorf("--output is %q: give text or json", output)
-		}
 		if options.Timeout <= 0 {
 			return fmt.Errorf("--timeout is %s: give a positive duration, such as 5m", options.Timeout)
 		}
@@ -42,7 +38,10 @@ func onNodes(cmd *cobra.Command, patience time.Duration, run func(context.Contex
 		if err != nil {
 			return fmt.Errorf("finding the cluster; set KUBECONFIG or give --kubeconfig: %w", err)
 		}
-		options.JSON, options.In, options.Out, options.Progress = output == "json", cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+		if *output != "text" {
+			options.Emit = func(result any) error { return emit(cmd, output, result, nil) }
+		}
+		options.In, options.Out, options.Progress = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		session, err := images.Open(ctx, config, options)

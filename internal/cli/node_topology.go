@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -26,27 +25,21 @@ func nodeCommand() *cobra.Command {
 }
 
 func topologyCommand() *cobra.Command {
-	var output string
 	cmd := &cobra.Command{
 		Use:   "topology [NODE]",
 		Short: "Draw a node's processors, and who holds which",
 		Long:  "Reads the node's NodeTopology from the cluster. Without a name, draws the processors of this machine.",
 		Args:  cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	output := outputFlag(cmd)
 	connection := connectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if output != "text" && output != "json" {
-			return fmt.Errorf("--output is %q: give text or json", output)
-		}
 		node, err := findTopology(cmd, connection, args)
 		if err != nil {
 			return err
 		}
-		if output == "json" {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(node.Status)
+		if *output != "text" {
+			return emit(cmd, output, node.Status, nil)
 		}
 		lines, err := nodecmd.DrawTopology(node)
 		terminal.New(cmd.OutOrStdout()).Print(lines...)

@@ -30,8 +30,8 @@ func (s *Session) List(ctx context.Context, texts []string) error {
 			return len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(all, text) })
 		})
 	}
-	if s.JSON {
-		return cmp.Or(s.printJSON(report), report.faults())
+	if s.Emit != nil {
+		return cmp.Or(s.Emit(report), report.faults())
 	}
 	if !s.table(report, "HELD BY", func(v1alpha1.ImageOutcome) bool { return true }) {
 		s.screen.Say(terminal.Faint, "No images found.")

@@ -14,8 +14,8 @@ import (
 
 // Prune removes the named images, or all that nothing holds. After a question it removes only what it showed.
 func (s *Session) Prune(ctx context.Context, names []string, dryRun, yes bool) error {
-	if s.JSON && !dryRun && !yes {
-		return errors.New("-o json cannot ask: add --dry-run or --yes")
+	if s.Emit != nil && !dryRun && !yes {
+		return errors.New("-o json and -o yaml cannot ask: add --dry-run or --yes")
 	}
 	entries := []string{v1alpha1.EveryImage}
 	if len(names) > 0 {
@@ -75,8 +75,8 @@ func entryOf(name string) string {
 }
 
 func (s *Session) printPruned(report Report, entries []string) error {
-	if s.JSON {
-		return cmp.Or(s.printJSON(report), report.faults())
+	if s.Emit != nil {
+		return cmp.Or(s.Emit(report), report.faults())
 	}
 	named := map[string]bool{}
 	for _, entry := range entries {

@@ -77,8 +77,8 @@ func (s *Session) Pull(ctx context.Context, images []string, how Pull) (err erro
 			}
 		}
 	}
-	if s.JSON {
-		return cmp.Or(s.printJSON(report), errors.Join(faults...))
+	if s.Emit != nil {
+		return cmp.Or(s.Emit(report), errors.Join(faults...))
 	}
 	s.screen.Print(terminal.Table(rows)...)
 	return errors.Join(faults...)

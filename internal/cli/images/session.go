@@ -3,7 +3,6 @@ package images
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,8 +30,9 @@ type Options struct {
 	Nodes    []string
 	Selector string
 	Timeout  time.Duration
-	JSON     bool
-	In       io.Reader
+	// Emit, if set, prints the result for a program, in place of text.
+	Emit func(result any) error
+	In   io.Reader
 	// Progress gets bars and questions, so that Out holds only the result.
 	Out, Progress io.Writer
 }
@@ -100,12 +100,6 @@ func create[T client.Object](ctx context.Context, api client.Client, objects []T
 			return client.IgnoreNotFound(api.Delete(ctx, object))
 		})
 	}, err
-}
-
-func (s *Session) printJSON(result any) error {
-	encoder := json.NewEncoder(s.Out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
 }
 
 // show replaces the bars on a terminal. Elsewhere there are none.
