@@ -98,7 +98,7 @@ func (r *record) noteRunning(pod *corev1.Pod, container *corev1.Container) {
 		r.replaced = map[string]replaced{}
 	}
 	// If an earlier update has not replaced it yet, it still runs the image noted then.
-	if status.ContainerID != "" && r.replaced[container.Name].ContainerID != status.ContainerID {
+	if before, noted := r.replaced[container.Name]; !noted || status.ContainerID != "" && before.ContainerID != status.ContainerID {
 		r.replaced[container.Name] = replaced{ContainerID: status.ContainerID, Image: container.Image}
 	}
 }

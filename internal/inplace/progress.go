@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/inplace/report"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -93,9 +94,9 @@ func (r *record) stage(pod *corev1.Pod) (Stage, string) {
 
 // awaited finds what the node has yet to do for the batches written so far.
 func (r *record) awaited(pod *corev1.Pod) (Stage, string) {
-	report := readReport(pod)
+	reported := readReport(pod)
 	if r.state.UpdateEnvFromMetadata {
-		if name, found := report.firstStale(pod, envAgrees); found {
+		if name, found := reported.firstStale(pod, envAgrees); found {
 			return AwaitingEnvRestart, name
 		}
 	}
@@ -104,7 +105,7 @@ func (r *record) awaited(pod *corev1.Pod) (Stage, string) {
 			return stage, detail
 		}
 	}
-	if _, found := report.firstStale(pod, specAgrees); !found {
+	if _, found := reported.firstStale(pod, specAgrees); !found {
 		return Idle, ""
 	}
 	for i := range pod.Spec.Containers {
@@ -136,12 +137,14 @@ func awaitedResize(pod *corev1.Pod) (Stage, string) {
 }
 
 func (r *record) runsNewImage(pod *corev1.Pod, container *corev1.Container, last lastStatus) bool {
-	status := statusOf(pod, container.Name)
+	status, before := statusOf(pod, container.Name), r.replaced[container.Name]
+	if StartedFromOld(pod, container, before) {
+		return false
+	}
 	if status.ImageID != "" && status.ImageID != last.ImageID {
 		return true
 	}
-	before, noted := r.replaced[container.Name]
-	if noted && status.State.Running != nil {
+	if before.ContainerID != "" && status.State.Running != nil {
 		if status.ContainerID == before.ContainerID {
 			// The runtime may already report the new name for the old container.
 			// Only an update undone before the kubelet acted needs no restart.
@@ -152,11 +155,24 @@ func (r *record) runsNewImage(pod *corev1.Pod, container *corev1.Container, last
 			return true
 		}
 	}
-	return status.Image != "" && sameImage(status.Image, container.Image)
+	return status.Image != "" && SameImage(status.Image, container.Image)
 }
 
-// sameImage takes "nginx" and "docker.io/library/nginx:latest" for the same.
-func sameImage(a, b string) bool {
+// StartedFromOld reports whether a container that had not started when its image was written has since started from the
+// image before, as the kubelet was busy with that. Its new IDs then prove nothing. Only the agent can tell this from a
+// runtime that knows the new image by the old name.
+func StartedFromOld(pod *corev1.Pod, container *corev1.Container, before report.Replaced) bool {
+	status := statusOf(pod, container.Name)
+	if before.ContainerID != "" || before.Image == "" || status.RestartCount > 0 ||
+		!SameImage(status.Image, before.Image) || SameImage(container.Image, before.Image) {
+		return false
+	}
+	reported := readReport(pod).Find(container.Name)
+	return reported.ContainerID != status.ContainerID || !specAgrees(pod, container, reported.Hashes)
+}
+
+// SameImage takes "nginx" and "docker.io/library/nginx:latest" for the same.
+func SameImage(a, b string) bool {
 	fullA, errA := reference.ParseDockerRef(a)
 	fullB, errB := reference.ParseDockerRef(b)
 	return a == b || errA == nil && errB == nil && fullA.String() == fullB.String()

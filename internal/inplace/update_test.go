@@ -183,6 +183,22 @@ func TestWhenAContainerCountsAsRestarted(t *testing.T) {
 	}
 }
 
+func TestAContainerThatStartsFromTheOldImageAfterTheUpdateIsAwaited(t *testing.T) {
+	pod := podOf(edited(t))
+	status := &pod.Status.ContainerStatuses[0]
+	started := *status
+	*status = corev1.ContainerStatus{Name: started.Name, Image: started.Image}
+	begin(pod, edited(t), edited(t, "app:1", "app:2"), 0)
+	*status = started
+	expect(t, "under the old name", Observe(pod).Stage, AwaitingRestart)
+	pod.Annotations[pub.RuntimeContainersAnnotation] = fmt.Sprintf(`{"containers": [{"name": %q, "containerID": %q, "hashes": {"plainHash": %d}}]}`,
+		started.Name, started.ContainerID, Hash(map[string]string{"image": "app:2", "name": started.Name}))
+	expect(t, "on the agent's word", Observe(pod).Stage, Idle)
+	delete(pod.Annotations, pub.RuntimeContainersAnnotation)
+	status.RestartCount = 1
+	expect(t, "after a restart", Observe(pod).Stage, Idle)
+}
+
 func TestAnUpdateUndoneBeforeTheKubeletActedIsComplete(t *testing.T) {
 	pod := podOf(edited(t))
 	begin(pod, edited(t), edited(t, "app:1", "app:2"), 0)

@@ -51,6 +51,17 @@ func TestAnUpdateSettlesOnProofThatTheNewImageRuns(t *testing.T) {
 	}
 }
 
+func TestASidecarThatStartsFromTheOldImageAfterTheUpdateIsNotSettled(t *testing.T) {
+	pod := running("side:1")
+	started := pod.Status.ContainerStatuses[0]
+	pod.Status.ContainerStatuses[0] = corev1.ContainerStatus{Name: "side", Image: "side:1"}
+	record.SetImage(pod, "set", "hash", "side", "side:2", noon)
+	pod.Status.ContainerStatuses[0] = started
+	sidecartest.Equal(t, "unsettled under the old image", true, record.Unsettled(pod))
+	pod.Status.ContainerStatuses[0].Image = "side:2"
+	sidecartest.Equal(t, "unsettled under the new image", false, record.Unsettled(pod))
+}
+
 func TestAnUpdateUndoneBeforeTheKubeletActsIsSettled(t *testing.T) {
 	pod := running("side:1")
 	record.SetImage(pod, "set", "second", "side", "side:2", noon)

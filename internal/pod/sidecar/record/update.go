@@ -5,9 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/inplace/report"
 )
 
 // update is one set's part of UpdateAnnotation.
@@ -21,11 +23,7 @@ type lastStatus struct {
 	ImageID string `json:"imageID,omitempty"`
 }
 
-// replaced is the container that ran when an image was written.
-type replaced struct {
-	ContainerID string `json:"containerID"`
-	Image       string `json:"image"`
-}
+type replaced = report.Replaced
 
 // Updates is what a pod records of the images written to its sidecars. An
 // unreadable annotation records nothing.
@@ -57,7 +55,7 @@ func SetImage(pod *corev1.Pod, set, hash, name, image string, now time.Time) {
 	state.Last[name], u.bySet[set] = lastStatus{status.ImageID}, state
 	// If an earlier update has not replaced it yet, it still runs the image noted then.
 	if before, noted := u.replaced[name]; !noted || before.ContainerID != status.ContainerID {
-		u.replaced[name] = replaced{status.ContainerID, container.Image}
+		u.replaced[name] = replaced{ContainerID: status.ContainerID, Image: container.Image}
 	}
 	container.Image = image
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, UpdateAnnotation, encode(u.bySet))
@@ -74,7 +72,7 @@ func (u Updates) Wrote(name string) bool {
 // set's containers.
 func (u Updates) Settled(set, name string) bool {
 	container, status := Container(u.pod, name), Status(u.pod, name)
-	if container == nil || status.Name == "" {
+	if container == nil || status.Name == "" || inplace.StartedFromOld(u.pod, container, u.replaced[name]) {
 		return false
 	}
 	wanted := digestOf(container.Image)
@@ -95,7 +93,7 @@ func (u Updates) Settled(set, name string) bool {
 	if u.Wrote(name) && status.State.Running != nil && seen {
 		return true
 	}
-	return wanted == "" && sameImage(status.Image, container.Image)
+	return wanted == "" && inplace.SameImage(status.Image, container.Image)
 }
 
 // Unsettled reports whether a SidecarSet has written an image that the pod does not run yet.
@@ -134,11 +132,4 @@ func Status(pod *corev1.Pod, name string) *corev1.ContainerStatus {
 func digestOf(image string) string {
 	_, digest, _ := strings.Cut(image, "@")
 	return digest
-}
-
-// sameImage takes "nginx" and "docker.io/library/nginx:latest" for the same.
-func sameImage(a, b string) bool {
-	fullA, errA := reference.ParseDockerRef(a)
-	fullB, errB := reference.ParseDockerRef(b)
-	return a == b || errA == nil && errB == nil && fullA.String() == fullB.String()
 }
