@@ -97,10 +97,7 @@ func (r *record) noteRunning(pod *corev1.Pod, container *corev1.Container) {
 	if r.replaced == nil {
 		r.replaced = map[string]replaced{}
 	}
-	// If an earlier update has not replaced it yet, it still runs the image noted then.
-	if before, noted := r.replaced[container.Name]; !noted || status.ContainerID != "" && before.ContainerID != status.ContainerID {
-		r.replaced[container.Name] = replaced{ContainerID: status.ContainerID, Image: container.Image}
-	}
+	r.replaced[container.Name] = NoteReplaced(pod, container, r.replaced[container.Name])
 }
 
 // statusOf returns an empty status for a container that has none yet.

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/internal/inplace/report"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -138,7 +137,7 @@ func awaitedResize(pod *corev1.Pod) (Stage, string) {
 
 func (r *record) runsNewImage(pod *corev1.Pod, container *corev1.Container, last lastStatus) bool {
 	status, before := statusOf(pod, container.Name), r.replaced[container.Name]
-	if StartedFromOld(pod, container, before) {
+	if RunsOvertaken(pod, container, before) {
 		return false
 	}
 	if status.ImageID != "" && status.ImageID != last.ImageID {
@@ -156,19 +155,6 @@ func (r *record) runsNewImage(pod *corev1.Pod, container *corev1.Container, last
 		}
 	}
 	return status.Image != "" && SameImage(status.Image, container.Image)
-}
-
-// StartedFromOld reports whether a container that had not started when its image was written has since started from the
-// image before, as the kubelet was busy with that. Its new IDs then prove nothing. Only the agent can tell this from a
-// runtime that knows the new image by the old name.
-func StartedFromOld(pod *corev1.Pod, container *corev1.Container, before report.Replaced) bool {
-	status := statusOf(pod, container.Name)
-	if before.ContainerID != "" || before.Image == "" || status.RestartCount > 0 ||
-		!SameImage(status.Image, before.Image) || SameImage(container.Image, before.Image) {
-		return false
-	}
-	reported := readReport(pod).Find(container.Name)
-	return reported.ContainerID != status.ContainerID || !specAgrees(pod, container, reported.Hashes)
 }
 
 // SameImage takes "nginx" and "docker.io/library/nginx:latest" for the same.

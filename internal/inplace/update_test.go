@@ -195,8 +195,20 @@ func TestAContainerThatStartsFromTheOldImageAfterTheUpdateIsAwaited(t *testing.T
 		started.Name, started.ContainerID, Hash(map[string]string{"image": "app:2", "name": started.Name}))
 	expect(t, "on the agent's word", Observe(pod).Stage, Idle)
 	delete(pod.Annotations, pub.RuntimeContainersAnnotation)
-	status.RestartCount = 1
+	start(pod, 0)
 	expect(t, "after a restart", Observe(pod).Stage, Idle)
+}
+
+func TestAnImageThatWasOvertakenWhileItWasPulledFinishesNoUpdate(t *testing.T) {
+	second, third := edited(t, "app:1", "app:2"), edited(t, "app:1", "app:3")
+	pod := podOf(edited(t))
+	begin(pod, edited(t), second, 0)
+	late := *start(pod.DeepCopy(), 0)
+	begin(pod, second, third, 0)
+	pod.Status.ContainerStatuses[0] = late
+	expect(t, "under the second image", Observe(pod).Stage, AwaitingRestart)
+	start(pod, 0)
+	expect(t, "under the third", Observe(pod).Stage, Idle)
 }
 
 func TestAnUpdateUndoneBeforeTheKubeletActedIsComplete(t *testing.T) {

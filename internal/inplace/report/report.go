@@ -41,6 +41,8 @@ type Hashes struct {
 type Replaced struct {
 	ContainerID string `json:"containerID"`
 	Image       string `json:"image"`
+	// Overtaken are images that left the spec before the kubelet had started them, the latest first.
+	Overtaken []string `json:"overtaken,omitempty"`
 }
 
 // Find returns the entry of a container, or an empty one.

@@ -53,10 +53,7 @@ func SetImage(pod *corev1.Pod, set, hash, name, image string, now time.Time) {
 		state = update{Revision: hash, UpdateTimestamp: metav1.NewTime(now), Last: map[string]lastStatus{}}
 	}
 	state.Last[name], u.bySet[set] = lastStatus{status.ImageID}, state
-	// If an earlier update has not replaced it yet, it still runs the image noted then.
-	if before, noted := u.replaced[name]; !noted || before.ContainerID != status.ContainerID {
-		u.replaced[name] = replaced{ContainerID: status.ContainerID, Image: container.Image}
-	}
+	u.replaced[name] = inplace.NoteReplaced(pod, container, u.replaced[name])
 	container.Image = image
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, UpdateAnnotation, encode(u.bySet))
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, ReplacedAnnotation, encode(u.replaced))
@@ -72,7 +69,7 @@ func (u Updates) Wrote(name string) bool {
 // set's containers.
 func (u Updates) Settled(set, name string) bool {
 	container, status := Container(u.pod, name), Status(u.pod, name)
-	if container == nil || status.Name == "" || inplace.StartedFromOld(u.pod, container, u.replaced[name]) {
+	if container == nil || status.Name == "" || inplace.RunsOvertaken(u.pod, container, u.replaced[name]) {
 		return false
 	}
 	wanted := digestOf(container.Image)
