@@ -101,7 +101,7 @@ func TestAStuckPodClosesItsSubsetForFiveMinutes(t *testing.T) {
 			deleted = append(deleted, pod.Name)
 		}
 		_, positions := seatAll(s, p.limits, nil, applicants("v2", 1), p.now)
-		same(t, fmt.Sprint("second ", int(step.second)), step.want, fmt.Sprintf("%s %s, deletes %v, a new version goes to %v, due at %s, %v",
+		same(t, fmt.Sprint("second ", step.second), step.want, fmt.Sprintf("%s %s, deletes %v, a new version goes to %v, due at %s, %v",
 			s.Status.SubsetStatuses[0].Conditions[0].Reason, s.Status.SubsetStatuses[1].Conditions[0].Reason, deleted, positions, max(0, p.due.Sub(start)), reasons(p)))
 	}
 
