@@ -28,7 +28,6 @@ type Options struct {
 	Runtime cri.Location
 
 	Pull     PullOptions
-	Probe    ProbeOptions
 	Restart  RestartOptions
 	Cleanup  CleanupOptions
 	Affinity AffinityOptions
@@ -44,7 +43,6 @@ func DefaultOptions() Options {
 		EnablePprof: true,
 		Runtime:     cri.DefaultLocation(),
 		Pull:        defaultPullOptions(),
-		Probe:       defaultProbeOptions(),
 		Restart:     RestartOptions{HookHosts: []string{"*"}},
 		Cleanup:     defaultCleanupOptions(),
 		Affinity:    defaultAffinityOptions(),
@@ -64,7 +62,6 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Runtime.SocketFile, "socket-file", o.Runtime.SocketFile, "Linux: the only socket to try, relative to --runtime-dir.")
 	flags.Var(&o.Runtime.WindowsAddress, "windows-runtime-address", "Windows: the runtime's named pipe.")
 	o.Pull.addFlags(flags)
-	o.Probe.addFlags(flags)
 	o.Restart.addFlags(flags)
 	o.Cleanup.addFlags(flags)
 	o.Affinity.addFlags(flags)

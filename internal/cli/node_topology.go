@@ -6,13 +6,12 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/affinity/system"
+	"refit.dev/refit/internal/cli/access"
 	"refit.dev/refit/internal/cli/nodecmd"
 	"refit.dev/refit/internal/cli/terminal"
 	"refit.dev/refit/internal/node/host"
@@ -20,7 +19,7 @@ import (
 
 func nodeCommand() *cobra.Command {
 	cmd := nodecmd.Command(host.Local)
-	cmd.AddCommand(topologyCommand())
+	cmd.AddCommand(plainly(topologyCommand())...)
 	return cmd
 }
 
@@ -53,15 +52,7 @@ func findTopology(cmd *cobra.Command, connection *genericclioptions.ConfigFlags,
 		machine, err := system.Local().Topology()
 		return &v1alpha1.NodeTopology{Status: machine.Status()}, err
 	}
-	config, err := connection.ToRESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	kinds := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(kinds); err != nil {
-		return nil, err
-	}
-	api, err := client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
+	api, err := access.Connect(connection)
 	if err != nil {
 		return nil, err
 	}

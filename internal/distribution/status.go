@@ -14,6 +14,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/brief"
 )
 
 const namespacesNamed = 5
@@ -91,10 +92,7 @@ func statusOf(d *v1beta1.ResourceDistribution, outcomes map[string]outcome, now 
 		verdict := pub.DistributionVerdict{Type: problem.kind, Status: corev1.ConditionFalse, Reason: "Succeeded", LastTransitionTime: metav1.NewTime(now).Rfc3339Copy()}
 		where := failed[problem.kind]
 		if len(where) > 0 {
-			named := strings.Join(where[:min(len(where), namespacesNamed)], ", ")
-			if len(where) > namespacesNamed {
-				named += fmt.Sprintf(" and %d more", len(where)-namespacesNamed)
-			}
+			named := brief.List(where, namespacesNamed)
 			verdict.Status, verdict.Reason, verdict.Message = corev1.ConditionTrue, outcomes[where[0]].cause, "in "+named+": "+problem.remedy
 		}
 		for _, was := range d.Status.Conditions {

@@ -16,10 +16,11 @@ import (
 )
 
 // maxEffort bounds the pods judged, summed over all plans, and so the time. It
-// covers 2,000 pods taken one at a time. maxLives bounds the memory.
+// covers 2,000 pods taken one at a time.
 const (
 	maxEffort = 50_000_000
-	maxLives  = 100_000
+	// MaxLives bounds the pods of a forecast, and so the memory.
+	MaxLives = 100_000
 	// planEffort is what a plan costs beside its pods, so that one for few pods is bounded too.
 	planEffort = 100
 )
@@ -107,7 +108,7 @@ func (w *world) repeat(ctx context.Context, turn func(*rollout.Plan) (bool, erro
 				pods = append(pods, l.pod)
 			}
 		}
-		if w.effort += len(w.lives) + planEffort; w.effort > maxEffort || len(w.lives) > maxLives {
+		if w.effort += len(w.lives) + planEffort; w.effort > maxEffort || len(w.lives) > MaxLives {
 			return moved, errTooLong
 		}
 		if w.last, err = w.Plan(ctx, pods, w.now); err != nil {

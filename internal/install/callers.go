@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/deploy"
+	"refit.dev/refit/internal/admission/certs"
 )
 
 // A caller is one of the chart's webhook configurations or CRDs, as the cluster has it.
@@ -33,21 +35,14 @@ func (c caller) ofEraser() bool { return strings.HasSuffix(c.name, ".eraser.sh")
 
 func (c caller) isCRD() bool { return c.kind == "CustomResourceDefinition" }
 
-// A hook is a place that tells API servers how to reach the manager.
-type hook struct {
-	pointer string
-	url     *string
-	bundle  []byte
-}
-
 func (c *Cluster) callers(ctx context.Context) ([]caller, error) {
 	crds, err := deploy.CRDs()
 	if err != nil {
 		return nil, err
 	}
 	callers := []caller{
-		{"MutatingWebhookConfiguration", mutatingName, &admissionv1.MutatingWebhookConfiguration{}},
-		{"ValidatingWebhookConfiguration", validatorName, &admissionv1.ValidatingWebhookConfiguration{}},
+		{"MutatingWebhookConfiguration", certs.MutatingConfiguration, &admissionv1.MutatingWebhookConfiguration{}},
+		{"ValidatingWebhookConfiguration", certs.ValidatingConfiguration, &admissionv1.ValidatingWebhookConfiguration{}},
 	}
 	for _, crd := range crds {
 		callers = append(callers, caller{"CustomResourceDefinition", crd.Name, &apiextensionsv1.CustomResourceDefinition{}})
@@ -60,31 +55,6 @@ func (c *Cluster) callers(ctx context.Context) ([]caller, error) {
 		}
 	}
 	return callers, nil
-}
-
-func (c caller) hooks() []hook {
-	var hooks []hook
-	entry := func(index int, name string, config admissionv1.WebhookClientConfig) {
-		if strings.HasSuffix(name, ".kb.io") {
-			hooks = append(hooks, hook{fmt.Sprintf("/webhooks/%d/clientConfig", index), config.URL, config.CABundle})
-		}
-	}
-	switch object := c.object.(type) {
-	case *admissionv1.MutatingWebhookConfiguration:
-		for i, webhook := range object.Webhooks {
-			entry(i, webhook.Name, webhook.ClientConfig)
-		}
-	case *admissionv1.ValidatingWebhookConfiguration:
-		for i, webhook := range object.Webhooks {
-			entry(i, webhook.Name, webhook.ClientConfig)
-		}
-	case *apiextensionsv1.CustomResourceDefinition:
-		if conversion := object.Spec.Conversion; conversion != nil && conversion.Webhook != nil && conversion.Webhook.ClientConfig != nil {
-			config := conversion.Webhook.ClientConfig
-			hooks = append(hooks, hook{"/spec/conversion/webhook/clientConfig", config.URL, config.CABundle})
-		}
-	}
-	return hooks
 }
 
 // refuseOpenKruise keeps two operators from acting on the same objects.
@@ -112,27 +82,22 @@ func (c *Cluster) refuseOpenKruise(ctx context.Context) error {
 // restoreServices undoes what a manager outside the cluster wrote. Applying the chart would put the Service
 // beside that manager's URL, and the server refuses an entry that has both.
 func (c *Cluster) restoreServices(ctx context.Context, namespace string) error {
-	type operation struct {
-		Op    string                          `json:"op"`
-		Path  string                          `json:"path"`
-		Value admissionv1.WebhookClientConfig `json:"value"`
-	}
 	callers, err := c.callers(ctx)
 	if err != nil {
 		return err
 	}
 	for _, each := range callers {
-		var operations []operation
-		for _, hook := range each.hooks() {
-			if hook.url == nil {
+		var operations []jsonpatch.Operation
+		for _, hook := range certs.HooksOf(each.object) {
+			if hook.Config.URL == nil {
 				continue
 			}
-			address, err := url.Parse(*hook.url)
+			address, err := url.Parse(*hook.Config.URL)
 			if err != nil {
 				return fmt.Errorf("reading %s: %w", each, err)
 			}
 			service := admissionv1.ServiceReference{Namespace: namespace, Name: serviceName, Path: &address.Path}
-			operations = append(operations, operation{"replace", hook.pointer, admissionv1.WebhookClientConfig{Service: &service}})
+			operations = append(operations, jsonpatch.NewOperation("replace", hook.Pointer, admissionv1.WebhookClientConfig{Service: &service}))
 		}
 		if len(operations) == 0 {
 			continue

@@ -27,8 +27,6 @@ const (
 	managerName      = "refit-manager"
 	nameLabel        = "app.kubernetes.io/name"
 	versionLabel     = "app.kubernetes.io/version"
-	mutatingName     = "kruise-mutating-webhook-configuration"
-	validatorName    = "kruise-validating-webhook-configuration"
 	serviceName      = "kruise-webhook-service"
 	leaseName        = "kruise-manager"
 	secretsNamespace = "kruise-daemon-config"

@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/admission/certs"
 )
 
 const (
@@ -62,9 +64,9 @@ func replace[Object any, Pointer interface {
 func (c *Cluster) bundle(ctx context.Context) ([]byte, error) {
 	callers, err := c.callers(ctx)
 	for _, part := range callers {
-		for _, hook := range part.hooks() {
-			if len(hook.bundle) > 0 {
-				return hook.bundle, nil
+		for _, hook := range certs.HooksOf(part.object) {
+			if len(hook.Config.CABundle) > 0 {
+				return hook.Config.CABundle, nil
 			}
 		}
 	}
@@ -164,7 +166,7 @@ func (t *takeOver) replaceConfigurations(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if part.name == mutatingName {
+		if part.name == certs.MutatingConfiguration {
 			err = replace(ctx, t, own, func(live *admissionv1.MutatingWebhookConfiguration) error {
 				live.Webhooks = succeed(live.Webhooks, own.Webhooks, bundle)
 				return nil

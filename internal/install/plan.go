@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/refit/internal/is"
 )
 
 const pageSize = 500
@@ -140,17 +142,13 @@ func (c *Cluster) remove(ctx context.Context, objects ...client.Object) error {
 func (c *Cluster) awaitEnd(ctx context.Context, timeout time.Duration, namespace string, counts func(*corev1.Pod) bool) error {
 	return until(ctx, timeout, func() (pending string, err error) {
 		err = each(ctx, c.api, &corev1.PodList{}, func(pod *corev1.Pod) error {
-			if !hasEnded(pod) && counts(pod) {
+			if !is.Ended(pod) && counts(pod) {
 				pending = fmt.Sprintf("pod %s/%s on node %s has not ended; if that node is gone, delete it", namespace, pod.Name, pod.Spec.NodeName)
 			}
 			return nil
 		}, client.InNamespace(namespace))
 		return pending, err
 	})
-}
-
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // isOverdue reports whether a pod should have ended by now. Its node is then most likely down.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/node/readiness"
 )
 
@@ -85,7 +86,7 @@ func (c *Cluster) Status(ctx context.Context) (Status, error) {
 		}
 		if each.object == nil && !each.isCRD() {
 			webhooks.count(each.String() + " is missing")
-		} else if hooks := each.hooks(); slices.ContainsFunc(hooks, func(h hook) bool { return len(h.bundle) == 0 }) {
+		} else if hooks := certs.HooksOf(each.object); slices.ContainsFunc(hooks, func(h certs.Hook) bool { return len(h.Config.CABundle) == 0 }) {
 			webhooks.count(each.String() + " has no CA bundle yet")
 		} else if len(hooks) > 0 {
 			webhooks.count("")

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	eraserv1 "refit.dev/refit/api/eraser/v1"
+	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/image/cleanup"
 	"refit.dev/refit/internal/image/holds"
 )
@@ -151,8 +152,8 @@ func (u *uninstall) planRemoval() {
 // stopManager deletes the webhooks first, so that none is ever without an answer.
 func (u *uninstall) stopManager(ctx context.Context) error {
 	err := u.remove(ctx,
-		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named("", mutatingName)},
-		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named("", validatorName)},
+		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named("", certs.MutatingConfiguration)},
+		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named("", certs.ValidatingConfiguration)},
 		&appsv1.Deployment{ObjectMeta: named(u.namespace, managerName)})
 	if err != nil {
 		return err

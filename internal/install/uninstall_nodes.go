@@ -15,6 +15,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/launch"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
@@ -26,7 +27,7 @@ func (u *uninstall) drainTime() time.Duration { return min(u.Timeout, longestDra
 
 func (u *uninstall) eachLivePod(ctx context.Context, visit func(*corev1.Pod) error, options ...client.ListOption) error {
 	return each(ctx, u.api, &corev1.PodList{}, func(pod *corev1.Pod) error {
-		if hasEnded(pod) || pod.DeletionTimestamp != nil {
+		if is.Ended(pod) || pod.DeletionTimestamp != nil {
 			return nil
 		}
 		return visit(pod)

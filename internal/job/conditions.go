@@ -3,7 +3,6 @@ package job
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,11 +11,11 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/brief"
 )
 
 const (
-	maxNames        = 3
-	maxDetailLength = 1000
+	maxNames = 3
 )
 
 // The reasons for waiting that the kinds have in common.
@@ -76,18 +75,7 @@ func Waiting(conditions []pub.JobCondition) Note {
 
 // Names lists the first few in order, and counts the rest.
 func Names(names []string) string {
-	sorted := slices.Sorted(slices.Values(names))
-	if len(sorted) <= maxNames {
-		return strings.Join(sorted, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:maxNames], ", "), len(sorted)-maxNames)
-}
-
-// Cause keeps the first line of an error: the server follows some refusals with
-// a diff of the object, env values included.
-func Cause(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return fmt.Sprintf("%.*s", maxDetailLength, line)
+	return brief.List(slices.Sorted(slices.Values(names)), maxNames)
 }
 
 // Standing holds the reasons of the warnings that are still true.

@@ -10,24 +10,24 @@ import (
 	"sync"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/image/task"
 )
 
 // Options configure one kind's controller.
 type Options struct {
 	Workers     int
-	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
+	RateLimiter *alarm.Backoff
 	Recorder    record.EventRecorder
 	Clock       clock.PassiveClock
 }
@@ -42,14 +42,11 @@ func (o Options) Controller() controller.Options {
 var ErrMoved = errors.New("the object has changed, or is being deleted")
 
 // Conclude turns the end of a round into the controller's answer.
-func (o Options) Conclude(wake *alarm.Alarm, err error) (reconcile.Result, error) {
-	if err != nil && !errors.Is(err, ErrMoved) {
-		return reconcile.Result{}, err
+func (o Options) Conclude(request reconcile.Request, wake *alarm.Alarm, err error) (reconcile.Result, error) {
+	if errors.Is(err, ErrMoved) {
+		err = nil
 	}
-	if wake.At.IsZero() {
-		return reconcile.Result{}, nil
-	}
-	return reconcile.Result{RequeueAfter: max(wake.At.Sub(o.Clock.Now()), time.Nanosecond)}, nil
+	return o.RateLimiter.Conclude(request, o.Clock.Now(), wake.At, err)
 }
 
 // Reread replaces a cached object with the API server's, before a round acts on
@@ -68,16 +65,11 @@ func Reread(ctx context.Context, live client.Reader, object client.Object) error
 // WriteStatus stores a status if the object is still at its version, or has its
 // UID if that is unset. The object takes the answer.
 func WriteStatus[S any](ctx context.Context, writer client.Client, object client.Object, status *S) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	guard := operation{"replace", "/metadata/resourceVersion", object.GetResourceVersion()}
+	guard := jsonpatch.NewOperation("replace", "/metadata/resourceVersion", object.GetResourceVersion())
 	if object.GetResourceVersion() == "" {
-		guard = operation{"test", "/metadata/uid", object.GetUID()}
+		guard = jsonpatch.NewOperation("test", "/metadata/uid", object.GetUID())
 	}
-	body, err := json.Marshal([]operation{guard, {"add", "/status", status}})
+	body, err := json.Marshal([]jsonpatch.Operation{guard, jsonpatch.NewOperation("add", "/status", status)})
 	if err == nil {
 		err = writer.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, body))
 	}

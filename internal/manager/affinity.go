@@ -11,10 +11,7 @@ func (w *wiring) affinityControllers() []controller {
 	if !w.Gates.Enabled(features.ContainerAffinity) {
 		return nil
 	}
-	all := controller{name: "affinitypolicy", needs: v1alpha1.GroupVersion.WithResource("nodetopologies"), add: func() error {
+	return []controller{{name: "affinitypolicy", needs: resources(v1alpha1.GroupVersion, "affinitypolicies", "nodetopologies"), add: func() error {
 		return policy.Add(w.manager, policy.Options{RateLimiter: w.Retry.limiter, Recorder: w.recorder("affinitypolicy-controller")})
-	}}
-	return []controller{{name: all.name, needs: v1alpha1.GroupVersion.WithResource("affinitypolicies"), add: func() error {
-		return w.manager.Add(launcher{w, all})
 	}}}
 }

@@ -17,6 +17,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/pod/spread"
 )
 
@@ -54,6 +55,12 @@ func trim(object any) (any, error) {
 		if object.Annotations[corev1.LastAppliedConfigAnnotation] != "" {
 			delete(object.Annotations, corev1.LastAppliedConfigAnnotation)
 		}
+	case *appsv1.ControllerRevision:
+		if metav1.GetControllerOfNoCopy(object) != nil && !controlledByRefit(object) {
+			object.Annotations, object.Data = nil, runtime.RawExtension{}
+		}
+	case *corev1.ReplicationController:
+		object.Annotations, object.Spec, object.Status = nil, corev1.ReplicationControllerSpec{Replicas: object.Spec.Replicas}, corev1.ReplicationControllerStatus{}
 	// Budgets read only how many pods these want, and spreads which ReplicaSet is the newest.
 	case *appsv1.Deployment:
 		object.Annotations, object.Spec, object.Status = nil, appsv1.DeploymentSpec{Replicas: object.Spec.Replicas}, appsv1.DeploymentStatus{}
@@ -112,11 +119,13 @@ func only[T any](items []T, keep func(T) bool) []T {
 	return kept
 }
 
+func controlledByRefit(object metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return owner != nil && strings.HasPrefix(owner.APIVersion, pub.Group+"/")
+}
+
 func bearsMark(pod *corev1.Pod) bool {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && strings.HasPrefix(owner.APIVersion, pub.Group+"/") {
-		return true
-	}
-	if pod.Labels[pub.UnitedSubsetLabel] != "" {
+	if controlledByRefit(pod) || pod.Labels[pub.UnitedSubsetLabel] != "" {
 		return true
 	}
 	if slices.ContainsFunc(markingAnnotations, func(key string) bool { return pod.Annotations[key] != "" }) {
@@ -132,7 +141,7 @@ func bearsMark(pod *corev1.Pod) bool {
 	})
 }
 
-var markingAnnotations = []string{"kruise.io/sidecarset-injected-list", policy.LinkAnnotation, policy.OlderLinkAnnotation, pub.MatchedSpreadAnnotation}
+var markingAnnotations = []string{record.InjectedAnnotation, policy.LinkAnnotation, policy.OlderLinkAnnotation, pub.MatchedSpreadAnnotation}
 
 func isMarkingEnv(env corev1.EnvVar) bool {
 	return env.Name == "KRUISE_CONTAINER_BARRIER" || strings.HasPrefix(env.Name, "KRUISE_TERMINATE_SIDECAR_")

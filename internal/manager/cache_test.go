@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -50,5 +51,15 @@ func TestNodesAreCachedAsMetadata(t *testing.T) {
 	node.ManagedFields, node.Status.Images = []metav1.ManagedFieldsEntry{{Manager: "d"}}, []corev1.ContainerImage{{SizeBytes: 1}}
 	if got, err := trim(node); err != nil || !cmp.Equal(any(want), got) {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestOnlyOthersRevisionsLoseTheirContent(t *testing.T) {
+	for version, whole := range map[string]bool{"": true, "apps.kruise.io/v1alpha1": true, "apps/v1": false} {
+		revision := &appsv1.ControllerRevision{}
+		revision.Data.Raw, revision.OwnerReferences = []byte("{}"), []metav1.OwnerReference{{APIVersion: version, Controller: new(version != "")}}
+		if _, err := trim(revision); err != nil || whole != (revision.Data.Raw != nil) {
+			t.Errorf("controlled by %q: content %q, %v", version, revision.Data.Raw, err)
+		}
 	}
 }

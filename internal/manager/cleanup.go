@@ -55,13 +55,7 @@ func (w *wiring) cleanupControllers() []controller {
 	if w.Gates.Enabled(features.ImagePullJobGate) {
 		needs = append(needs, apps("imagepulljobs"), apps("imagelistpulljobs"))
 	}
-	// Each link waits for one CRD, and then launches the next.
-	chain := controller{name: "cleanup", add: w.addCleanup}
-	for _, resource := range needs {
-		next := chain
-		chain.needs, chain.add = resource, func() error { return w.manager.Add(launcher{w, next}) }
-	}
-	return []controller{chain}
+	return []controller{{name: "cleanup", needs: needs, add: w.addCleanup}}
 }
 
 func (w *wiring) addCleanup() error {

@@ -27,7 +27,7 @@ func (w *wiring) distributionControllers() []controller {
 	if !w.Gates.Enabled(features.ResourceDistributionGate) {
 		return nil
 	}
-	return []controller{{name: "resourcedistribution", needs: v1beta1.GroupVersion.WithResource("resourcedistributions"), add: func() error {
+	return []controller{{name: "resourcedistribution", needs: resources(v1beta1.GroupVersion, "resourcedistributions"), add: func() error {
 		return distribution.Add(w.manager, distribution.Options{
 			Controller: runtimecontroller.Options{MaxConcurrentReconciles: w.Distribution.Workers, RateLimiter: w.Retry.limiter()},
 			Clock:      clock.RealClock{}, Namespace: w.WatchNamespace,

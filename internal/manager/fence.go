@@ -39,6 +39,14 @@ func (f *fence) renew(ctx context.Context, record resourcelock.LeaderElectionRec
 	return err
 }
 
+// check passes on a replica that never led: what runs there needs no Lease.
+func (f *fence) check() error {
+	if renewed := f.renewed.Load(); renewed != nil && time.Since(*renewed) > f.validFor {
+		return errFenced
+	}
+	return nil
+}
+
 func (f *fence) wrap(next http.RoundTripper) http.RoundTripper { return fenced{f, next} }
 
 type fenced struct {
@@ -48,11 +56,8 @@ type fenced struct {
 
 // RoundTrip lets admission and the certificates write on every replica.
 func (f fenced) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method != http.MethodGet && controllers.ReconcileIDFromContext(request.Context()) != "" {
-		// A controller that runs on a replica which never led needs no Lease.
-		if renewed := f.fence.renewed.Load(); renewed != nil && time.Since(*renewed) > f.fence.validFor {
-			return nil, errFenced
-		}
+	if request.Method != http.MethodGet && controllers.ReconcileIDFromContext(request.Context()) != "" && f.fence.check() != nil {
+		return nil, errFenced
 	}
 	return f.next.RoundTrip(request)
 }

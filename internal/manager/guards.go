@@ -46,7 +46,7 @@ func (w *wiring) guardControllers() []controller {
 	if !budget.Enabled(w.Gates) {
 		return nil
 	}
-	return []controller{{name: "podunavailablebudget", needs: policy.GroupVersion.WithResource("podunavailablebudgets"), add: func() error {
+	return []controller{{name: "podunavailablebudget", needs: resources(policy.GroupVersion, "podunavailablebudgets"), add: func() error {
 		return budget.Add(w.manager, w.budgets.Readers, w.recorder("podunavailablebudget-controller"),
 			runtimecontroller.Options{MaxConcurrentReconciles: w.Guards.BudgetWorkers, RateLimiter: w.Retry.limiter()})
 	}}}

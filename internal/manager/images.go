@@ -54,7 +54,7 @@ func (w *wiring) imageControllers() []controller {
 	}
 	images := store.NewNodeImages(w.manager.GetClient(), w.manager.GetAPIReader())
 	jobs := w.Gates.Enabled(features.ImagePullJobGate)
-	nodes := controller{name: "nodeimage", needs: v1beta1.GroupVersion.WithResource("nodeimages"), add: func() error {
+	nodes := controller{name: "nodeimage", needs: resources(v1beta1.GroupVersion, "imagepulljobs", "nodeimages"), add: func() error {
 		return nodeimage.Add(w.manager, nodeimage.Options{
 			Images: images, WatchJobs: jobs, CreationDelay: w.Images.CreationDelay, Workers: w.Images.NodeImageWorkers,
 			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("nodeimage-controller"), Clock: clock.RealClock{},
@@ -69,16 +69,13 @@ func (w *wiring) imageControllers() []controller {
 			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("imagepulljob-controller"), Clock: clock.RealClock{},
 		})
 	}}
-	lists := controller{name: "imagelistpulljob", needs: v1beta1.GroupVersion.WithResource("imagelistpulljobs"), add: func() error {
+	lists := controller{name: "imagelistpulljob", needs: resources(v1beta1.GroupVersion, "imagepulljobs", "imagelistpulljobs"), add: func() error {
 		return listjob.Add(w.manager, listjob.Options{
 			Images: images, Workers: w.Images.JobWorkers,
 			RateLimiter: w.Retry.limiter(), Recorder: w.recorder("imagelistpulljob-controller"), Clock: clock.RealClock{},
 		})
 	}}
-	// Each of the three watches ImagePullJobs, so each waits for that CRD as well as its own.
-	return []controller{{name: "image", needs: v1beta1.GroupVersion.WithResource("imagepulljobs"), add: func() error {
-		return errors.Join(w.manager.Add(launcher{w, nodes}), w.manager.Add(launcher{w, pulls}), w.manager.Add(launcher{w, lists}))
-	}}}
+	return []controller{nodes, pulls, lists}
 }
 
 func (w *wiring) imageWebhooks() error {

@@ -44,25 +44,21 @@ func (o *JobOptions) addFlags(flags *pflag.FlagSet) {
 
 func (w *wiring) jobControllers() []controller {
 	options := func(kind string, workers int, now clock.PassiveClock) job.Options {
-		return job.Options{Workers: workers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder(kind + "-controller"), Clock: now}
+		return job.Options{Workers: workers, RateLimiter: w.Retry.backoff(), Recorder: w.recorder(kind + "-controller"), Clock: now}
 	}
 	pulls := w.Gates.Enabled(features.ImagePullJobGate)
-	crons := controller{name: "advancedcronjob", needs: v1beta1.GroupVersion.WithResource("advancedcronjobs"), add: func() error {
+	crons := controller{name: "advancedcronjob", needs: resources(v1beta1.GroupVersion, "broadcastjobs", "advancedcronjobs"), add: func() error {
 		return cron.Add(w.manager, options("advancedcronjob", w.Jobs.CronWorkers, w.Jobs.CronClock), pulls)
 	}}
-	// A cron watches its jobs, so it waits for their CRDs as well as its own.
-	after := func(resource string, next controller) controller {
-		return controller{name: next.name, needs: v1beta1.GroupVersion.WithResource(resource), add: func() error { return w.manager.Add(launcher{w, next}) }}
-	}
 	if pulls {
-		crons = after("imagelistpulljobs", crons)
+		crons.needs = append(crons.needs, v1beta1.GroupVersion.WithResource("imagelistpulljobs"))
 	}
 	return []controller{
-		after("broadcastjobs", crons),
-		{name: "broadcastjob", needs: v1beta1.GroupVersion.WithResource("broadcastjobs"), add: func() error {
+		crons,
+		{name: "broadcastjob", needs: resources(v1beta1.GroupVersion, "broadcastjobs"), add: func() error {
 			return broadcast.Add(w.manager, options("broadcastjob", w.Jobs.BroadcastWorkers, clock.RealClock{}), w.budgets, w.Jobs.AssignPodsByScheduler)
 		}},
-		{name: "ephemeraljob", needs: v1alpha1.GroupVersion.WithResource("ephemeraljobs"), add: func() error {
+		{name: "ephemeraljob", needs: resources(v1alpha1.GroupVersion, "ephemeraljobs"), add: func() error {
 			return ephemeral.Add(w.manager, options("ephemeraljob", ephemeralJobWorkers, clock.RealClock{}))
 		}},
 	}

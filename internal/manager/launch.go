@@ -17,14 +17,23 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"refit.dev/refit/internal/alarm"
 )
 
 // A controller joins the manager once what it reads can be read.
 type controller struct {
 	name string
-	// needs is the custom resource that it watches, if any.
-	needs schema.GroupVersionResource
+	// needs are the custom resources that it watches.
+	needs []schema.GroupVersionResource
 	add   func() error
+}
+
+func resources(version schema.GroupVersion, names ...string) (all []schema.GroupVersionResource) {
+	for _, name := range names {
+		all = append(all, version.WithResource(name))
+	}
+	return all
 }
 
 // launcher adds a controller to the running manager. Adding it sooner would
@@ -43,29 +52,31 @@ func (l launcher) Start(ctx context.Context) error {
 		return nil
 	case <-l.certificates.Ready():
 	}
-	err := l.awaitResource(ctx)
-	if err == nil {
-		err = l.add()
-	}
-	if err != nil && ctx.Err() == nil {
+	if err := l.launch(ctx); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("starting controller %s: %w", l.name, err)
 	}
 	return nil
 }
 
-func (l launcher) awaitResource(ctx context.Context) error {
-	discovered := func(context.Context) (bool, error) {
-		_, err := l.manager.GetRESTMapper().KindFor(l.needs)
-		return err == nil, nil
+func (l launcher) launch(ctx context.Context) error {
+	for _, resource := range l.needs {
+		if err := l.await(ctx, resource); err != nil {
+			return err
+		}
 	}
-	if l.needs.Empty() {
-		return nil
+	return l.add()
+}
+
+func (l launcher) await(ctx context.Context, resource schema.GroupVersionResource) error {
+	discovered := func(context.Context) (bool, error) {
+		_, err := l.manager.GetRESTMapper().KindFor(resource)
+		return err == nil, nil
 	}
 	if found, _ := discovered(ctx); found {
 		return nil
 	}
-	name := l.needs.GroupResource().String()
-	l.logger().Info("The controller waits for its CRD", "controller", l.name, "crd", name, "version", l.needs.Version)
+	name := resource.GroupResource().String()
+	l.logger().Info("The controller waits for its CRD", "controller", l.name, "crd", name, "version", resource.Version)
 	crds, err := apiextensionsclient.NewForConfig(l.manager.GetConfig())
 	if err != nil {
 		return err
@@ -74,7 +85,7 @@ func (l launcher) awaitResource(ctx context.Context) error {
 	_, err = watchtools.UntilWithSync(ctx, source, &apiextensionsv1.CustomResourceDefinition{}, nil, func(event watch.Event) (bool, error) {
 		crd, ok := event.Object.(*apiextensionsv1.CustomResourceDefinition)
 		return ok && event.Type != watch.Deleted &&
-			apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) && apihelpers.HasServedCRDVersion(crd, l.needs.Version), nil
+			apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) && apihelpers.HasServedCRDVersion(crd, resource.Version), nil
 	})
 	if err != nil {
 		return err
@@ -87,6 +98,8 @@ func (l launcher) awaitResource(ctx context.Context) error {
 func (r Retry) limiter() workqueue.TypedRateLimiter[reconcile.Request] {
 	return limiterOf[reconcile.Request](r)
 }
+
+func (r Retry) backoff() *alarm.Backoff { return &alarm.Backoff{TypedRateLimiter: r.limiter()} }
 
 func limiterOf[R comparable](r Retry) workqueue.TypedRateLimiter[R] {
 	return workqueue.NewTypedMaxOfRateLimiter(

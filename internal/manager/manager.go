@@ -48,6 +48,7 @@ type wiring struct {
 	webhooks     webhook.Server
 	// lease is nil without leader election.
 	lease   resourcelock.Interface
+	fence   fence
 	manager manager.Manager
 	// metrics is this manager's own; controller-runtime's are the process's.
 	metrics  *prometheus.Registry
@@ -148,9 +149,9 @@ func (w *wiring) build(cluster *rest.Config) error {
 		if err != nil {
 			return err
 		}
-		guarded := &fence{Interface: lease, validFor: w.LeaderElection.RenewDeadline}
-		w.lease, cluster = guarded, rest.CopyConfig(cluster)
-		cluster.Wrap(guarded.wrap)
+		w.fence.Interface, w.fence.validFor = lease, w.LeaderElection.RenewDeadline
+		w.lease, cluster = &w.fence, rest.CopyConfig(cluster)
+		cluster.Wrap(w.fence.wrap)
 	}
 	if w.manager, err = manager.New(cluster, w.managerOptions()); err != nil {
 		return err
@@ -198,6 +199,7 @@ func (w *wiring) managerOptions() manager.Options {
 		Controller: config.Controller{
 			Logger:           w.logger(),
 			CacheSyncTimeout: w.CacheSyncTimeout,
+			// Controllers that are keyed by pods opt out: nothing empties a standby's queue.
 			EnableWarmup:     new(true),
 			UsePriorityQueue: new(true),
 			// The check is per process, and a process may run several managers.

@@ -29,7 +29,7 @@ func (w *wiring) pipeline() *pipeline {
 	creation := []admissionv1.RuleWithOperations{scope.Rule("pods", admissionv1.Create)}
 	reminder, unprotected := protection.Scope(w.Gates)
 	p := &pipeline{Options: scope.Options{
-		Namespace: w.Webhook.Namespace, Ready: w.certificates.Ready(), Standing: unprotected,
+		Namespace: w.Webhook.Namespace, WatchNamespace: w.WatchNamespace, CheckLead: w.fence.check, Ready: w.certificates.Ready(), Standing: unprotected,
 		Hooks: append(budget.Hooks(w.Gates), reminder, scope.Hook{Name: scope.Required, Rules: creation}, scope.Hook{Name: scope.Optional, Rules: creation}),
 	}}
 	if !w.Gates.Enabled(features.PodWebhook) {
@@ -51,7 +51,7 @@ func (w *wiring) pipeline() *pipeline {
 		p.add([]pods.Step{probe.EnhancedLiveness}, nil, probe.AsksForEnhancedLiveness())
 	}
 	if w.Gates.Enabled(features.EnablePodProbeMarkerOnServerless) && w.Gates.Enabled(features.PodProbeMarkerGate) {
-		p.add([]pods.Step{probe.Serverless(w.manager.GetCache())}, []scope.Source{probe.ServerlessSource()}, probe.NamesMarkers())
+		p.add(w.whereWatched(probe.Serverless(w.manager.GetCache())), []scope.Source{probe.ServerlessSource()}, probe.NamesMarkers())
 	}
 	return p
 }

@@ -21,7 +21,7 @@ func (o *ProbeOptions) addFlags(flags *pflag.FlagSet) {
 
 // probeControllers waits for both CRDs, one after the other.
 func (w *wiring) probeControllers() []controller {
-	all := controller{name: "podprobemarker", needs: v1alpha1.GroupVersion.WithResource("nodepodprobes"), add: func() error {
+	return []controller{{name: "podprobemarker", needs: resources(v1alpha1.GroupVersion, "podprobemarkers", "nodepodprobes"), add: func() error {
 		return probe.Add(w.manager, probe.Options{
 			Gates:          w.Gates,
 			MarkerWorkers:  w.Probes.MarkerWorkers,
@@ -29,9 +29,6 @@ func (w *wiring) probeControllers() []controller {
 			NewRateLimiter: w.Retry.limiter,
 			Recorder:       w.recorder("podprobemarker-controller"),
 		})
-	}}
-	return []controller{{name: all.name, needs: v1alpha1.GroupVersion.WithResource("podprobemarkers"), add: func() error {
-		return w.manager.Add(launcher{w, all})
 	}}}
 }
 

@@ -22,7 +22,7 @@ func (o *RestartOptions) addFlags(flags *pflag.FlagSet) {
 // restartControllers ignores the gates: a request from before one was turned
 // off must still end and release its pod.
 func (w *wiring) restartControllers() []controller {
-	return []controller{{name: "containerrecreaterequest", needs: v1beta1.GroupVersion.WithResource("containerrecreaterequests"), add: func() error {
+	return []controller{{name: "containerrecreaterequest", needs: resources(v1beta1.GroupVersion, "containerrecreaterequests"), add: func() error {
 		return restart.Add(w.manager, restart.Options{Workers: w.Restarts.Workers, RateLimiter: w.Retry.limiter(), Clock: clock.RealClock{}})
 	}}}
 }

@@ -55,7 +55,7 @@ func (w *wiring) sidecarRevisions() *history.Store {
 }
 
 func (w *wiring) sidecarControllers() []controller {
-	all := []controller{{name: "sidecarset", needs: sidecarSets, add: func() error {
+	all := []controller{{name: "sidecarset", needs: resources(v1beta1.GroupVersion, sidecarSets.Resource), add: func() error {
 		ctx, cache := context.Background(), w.manager.GetCache()
 		w.sidecars.catalog = inject.NewCatalog(cache)
 		if err := errors.Join(w.indexWorkloads(), w.sidecars.catalog.Index(ctx, cache), admit.IndexClaims(ctx, cache)); err != nil {
@@ -76,7 +76,7 @@ func (w *wiring) sidecarControllers() []controller {
 		}})
 	}
 	if w.Gates.Enabled(features.SidecarTerminator) {
-		all = append(all, controller{name: "sidecarterminator", needs: v1beta1.GroupVersion.WithResource("containerrecreaterequests"), add: func() error {
+		all = append(all, controller{name: "sidecarterminator", needs: resources(v1beta1.GroupVersion, "containerrecreaterequests"), add: func() error {
 			return terminator.Add(w.manager, terminator.Options{
 				Workers: w.Sidecars.TerminatorWorkers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder("sidecarterminator-controller"),
 			})

@@ -44,7 +44,7 @@ func (w *wiring) buildSteering() {
 
 func (w *wiring) steeringControllers() []controller {
 	owned := &target.Pods{Cache: w.manager.GetCache()}
-	all := []controller{{name: "persistentpodstate", needs: v1beta1.GroupVersion.WithResource("persistentpodstates"), add: func() error {
+	all := []controller{{name: "persistentpodstate", needs: resources(v1beta1.GroupVersion, "persistentpodstates"), add: func() error {
 		return w.steering.states.Add(w.manager, podstate.Options{
 			Workers: w.Spreads.StateWorkers, RateLimiter: limiterOf[podstate.Request](w.Retry), Recorder: w.recorder("persistentpodstate-controller"),
 			Pods: owned, Namespace: w.WatchNamespace, AdvancedStartOrdinal: w.Gates.Enabled(features.StatefulSetStartOrdinal),
@@ -53,7 +53,7 @@ func (w *wiring) steeringControllers() []controller {
 	if !w.Gates.Enabled(features.WorkloadSpread) {
 		return all
 	}
-	return append(all, controller{name: "workloadspread", needs: v1beta1.GroupVersion.WithResource("workloadspreads"), add: func() error {
+	return append(all, controller{name: "workloadspread", needs: resources(v1beta1.GroupVersion, "workloadspreads"), add: func() error {
 		return w.steering.spreads.Add(w.manager, spread.Options{
 			Options:  runtimecontroller.Options{MaxConcurrentReconciles: w.Spreads.Workers, RateLimiter: w.Retry.limiter()},
 			Recorder: w.recorder("workloadspread-controller"), Pods: owned, Namespace: w.WatchNamespace,

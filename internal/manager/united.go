@@ -18,7 +18,6 @@ func (o *UnitedOptions) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.Workers, "uniteddeployment-workers", o.Workers, "UnitedDeployments reconciled at once.")
 }
 
-// unitedControllers waits for its own CRD and those of its subsets, one after the other.
 func (w *wiring) unitedControllers() []controller {
 	add := func() error {
 		if err := w.indexWorkloads(); err != nil {
@@ -30,11 +29,7 @@ func (w *wiring) unitedControllers() []controller {
 			Recorder:   w.recorder("uniteddeployment-controller"), Clock: clock.RealClock{}, Namespace: w.WatchNamespace,
 		})
 	}
-	after := func(resource string, add func() error) controller {
-		return controller{name: "uniteddeployment", needs: v1beta1.GroupVersion.WithResource(resource), add: add}
-	}
-	launch := func(c controller) func() error { return func() error { return w.manager.Add(launcher{w, c}) } }
-	return []controller{after("uniteddeployments", launch(after("clonesets", launch(after("statefulsets", add)))))}
+	return []controller{{name: "uniteddeployment", needs: resources(v1beta1.GroupVersion, "uniteddeployments", "clonesets", "statefulsets"), add: add}}
 }
 
 func (w *wiring) unitedWebhooks() error {

@@ -25,13 +25,13 @@ import (
 func (w *wiring) workloadControllers() []controller {
 	w.indexWorkloads = sync.OnceValue(func() error { return workload.Index(context.Background(), w.manager.GetFieldIndexer()) })
 	kind := func(name string, list client.ObjectList, workers int, add func(workload.Options) error) controller {
-		return controller{name: name, needs: v1beta1.GroupVersion.WithResource(name + "s"), add: func() error {
+		return controller{name: name, needs: resources(v1beta1.GroupVersion, name+"s"), add: func() error {
 			if err := w.indexWorkloads(); err != nil {
 				return err
 			}
 			w.rollouts.Include(list)
 			return add(workload.Options{
-				Gates: w.Gates, Workers: workers, RateLimiter: w.Retry.limiter(), Recorder: w.recorder(name + "-controller"),
+				Gates: w.Gates, Workers: workers, RateLimiter: w.Retry.backoff(), Recorder: w.recorder(name + "-controller"),
 				Clock: clock.RealClock{}, Budgets: w.budgets, Steps: w.steps, ExpectationTimeout: w.ExpectationTimeout,
 			})
 		}}

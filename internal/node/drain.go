@@ -6,10 +6,11 @@ import (
 	"io"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/drain"
+
+	"refit.dev/refit/internal/is"
 )
 
 const namedPods = 5
@@ -65,7 +66,7 @@ func (u *upgrade) requireDrained(ctx context.Context) error {
 		// Drains leave the pods of every kind of DaemonSet, and static pods, whose owner is the Node.
 		owner := metav1.GetControllerOf(&pod)
 		stays := owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
-		if ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed; !stays && !ended && len(busy) < namedPods {
+		if !stays && !is.Ended(&pod) && len(busy) < namedPods {
 			busy = append(busy, pod.Namespace+"/"+pod.Name)
 		}
 	}

@@ -8,18 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/refit/api/apps/pub"
 )
-
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
 
 // FollowUp is Patch for a write that comes right after closing a gate. The
 // kubelet answers that with a status of its own, so a patch tied to the pod's
@@ -32,27 +27,27 @@ func (edit Edit) FollowUp(pod *corev1.Pod, now time.Time) (*Patch, error) {
 		return patch, err
 	}
 	// A test for null passes where the field is absent.
-	operations := []operation{
-		{"test", "/metadata/uid", pod.UID},
-		{"test", "/metadata/labels", pod.Labels},
-		{"test", "/metadata/annotations", pod.Annotations},
-		{"test", "/metadata/finalizers", pod.Finalizers},
-		{"add", "/metadata/labels", after.Labels},
-		{"add", "/metadata/annotations", after.Annotations},
-		{"add", "/metadata/finalizers", after.Finalizers},
+	operations := []jsonpatch.Operation{
+		jsonpatch.NewOperation("test", "/metadata/uid", pod.UID),
+		jsonpatch.NewOperation("test", "/metadata/labels", pod.Labels),
+		jsonpatch.NewOperation("test", "/metadata/annotations", pod.Annotations),
+		jsonpatch.NewOperation("test", "/metadata/finalizers", pod.Finalizers),
+		jsonpatch.NewOperation("add", "/metadata/labels", after.Labels),
+		jsonpatch.NewOperation("add", "/metadata/annotations", after.Annotations),
+		jsonpatch.NewOperation("add", "/metadata/finalizers", after.Finalizers),
 	}
 	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == pub.InPlaceUpdateReady }); i >= 0 {
 		path := fmt.Sprintf("/status/conditions/%d/", i)
-		operations = append(operations, operation{"test", path + "type", pub.InPlaceUpdateReady}, operation{"test", path + "status", pod.Status.Conditions[i].Status})
+		operations = append(operations, jsonpatch.NewOperation("test", path+"type", pub.InPlaceUpdateReady), jsonpatch.NewOperation("test", path+"status", pod.Status.Conditions[i].Status))
 	}
 	for i, status := range pod.Status.ContainerStatuses {
 		if status.ContainerID != "" {
-			operations = append(operations, operation{"test", fmt.Sprintf("/status/containerStatuses/%d/containerID", i), status.ContainerID})
+			operations = append(operations, jsonpatch.NewOperation("test", fmt.Sprintf("/status/containerStatuses/%d/containerID", i), status.ContainerID))
 		}
 	}
 	for i, container := range pod.Spec.Containers {
 		if path, image := fmt.Sprintf("/spec/containers/%d/image", i), after.Spec.Containers[i].Image; image != container.Image {
-			operations = append(operations, operation{"test", path, container.Image}, operation{"replace", path, image})
+			operations = append(operations, jsonpatch.NewOperation("test", path, container.Image), jsonpatch.NewOperation("replace", path, image))
 		}
 	}
 	body, err := json.Marshal(operations)

@@ -158,8 +158,8 @@ func (p *Policy) Delete(slot *Slot, reason Reason) Step {
 	}
 }
 
-// MayRevive reports whether pods in PreparingDelete can return to service. One
-// that a hook has drained cannot.
+// MayRevive reports whether pods in PreparingDelete can return to service. They
+// cannot if a hook may have drained them.
 func (p *Policy) MayRevive() bool {
 	return !marksNotReady(p.Hooks.PreDelete) && !marksNotReady(p.Hooks.InPlaceUpdate)
 }

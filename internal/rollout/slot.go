@@ -17,6 +17,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/revision"
 )
@@ -68,7 +69,7 @@ func Observe(pod *corev1.Pod) *Facts {
 		Phase:  shared(pod.Status.Phase),
 		Hash:   shared(revision.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey])),
 		State:  shared(pub.LifecycleState(pod.Labels[pub.LifecycleStateLabel])),
-		Active: pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed,
+		Active: is.Active(pod),
 		Update: inplace.Observe(pod),
 	}
 	f.Terminating, f.HasNameLabel = pod.DeletionTimestamp != nil, pod.Labels[appsv1.StatefulSetPodNameLabel] == pod.Name
@@ -212,7 +213,7 @@ func (s *Slot) step(action Action, reason Reason, detail string) Step {
 func Matters(before, after *corev1.Pod) bool {
 	if !maps.Equal(before.Labels, after.Labels) || !slices.Equal(before.Finalizers, after.Finalizers) ||
 		!slices.Equal(before.Status.Conditions, after.Status.Conditions) || before.Status.Phase != after.Status.Phase ||
-		after.DeletionTimestamp != nil || podedit.Condition(after, corev1.PodReady).Status != corev1.ConditionTrue ||
+		after.DeletionTimestamp != nil || !is.Ready(after) ||
 		!slices.Contains([]string{"", string(pub.StateNormal)}, after.Labels[pub.LifecycleStateLabel]) ||
 		!slices.EqualFunc(before.Status.ContainerStatuses, after.Status.ContainerStatuses, func(a, b corev1.ContainerStatus) bool {
 			return a.ContainerID == b.ContainerID && equality.Semantic.DeepEqual(a.Resources, b.Resources)

@@ -28,7 +28,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	sandboxtest.Main(m, sandbox.Options{Nodes: 4, PodsPerNode: 50}, func(c *sandbox.Cluster) (_ func(), err error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: 4, PodsPerNode: 50}, func(c *sandbox.Cluster) (_ func() error, err error) {
 		if os.Getenv(ownerEnv) != "" {
 			fmt.Println(c.Dir())
 			_, _ = os.Stdin.Read(make([]byte, 1))

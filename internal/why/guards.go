@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/budget"
 )
 
@@ -26,7 +27,7 @@ func (q *inquiry) budget(ctx context.Context, b *policy.PodUnavailableBudget) []
 	q.list(ctx, &list, client.InNamespace(b.Namespace))
 	var down []*corev1.Pod
 	for i := range list.Items {
-		if pod := &list.Items[i]; budget.LinkOf(pod) == b.Name && !isReady(pod) {
+		if pod := &list.Items[i]; budget.LinkOf(pod) == b.Name && !is.Ready(pod) {
 			if down = append(down, pod); !slices.Contains(found.Pods, pod.Name) {
 				found.Pods = append(found.Pods, pod.Name)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 )
 
 // united goes on to the subsets' workloads.
@@ -87,7 +88,7 @@ func (q *inquiry) troubledPods(ctx context.Context, namespace string, which clie
 	q.list(ctx, &list, client.InNamespace(namespace), which)
 	var troubled []*corev1.Pod
 	for i := range list.Items {
-		if pod := &list.Items[i]; pod.Status.Phase != corev1.PodSucceeded && (!isReady(pod) || pod.DeletionTimestamp != nil) {
+		if pod := &list.Items[i]; pod.Status.Phase != corev1.PodSucceeded && (!is.Ready(pod) || pod.DeletionTimestamp != nil) {
 			troubled = append(troubled, pod)
 		}
 	}

@@ -13,12 +13,9 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	refit "refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 )
-
-func isReady(pod *corev1.Pod) bool {
-	return podedit.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
 
 func unreadySince(pod *corev1.Pod) metav1.Time {
 	if since := podedit.Condition(pod, corev1.PodReady).LastTransitionTime; !since.IsZero() {
@@ -40,7 +37,7 @@ func (q *inquiry) pod(ctx context.Context, pod *corev1.Pod) []Finding {
 	}
 	var findings []Finding
 	stage := inplace.Observe(pod).Stage
-	if !isReady(pod) || stage != inplace.Idle {
+	if !is.Ready(pod) || stage != inplace.Idle {
 		if down := q.node(ctx, pod.Spec.NodeName); len(down) > 0 {
 			return down
 		}

@@ -15,6 +15,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/budget"
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/rollout"
@@ -139,7 +140,7 @@ func (q *inquiry) keepersOf(ctx context.Context, pod *corev1.Pod) (findings []Fi
 	for _, name := range record.Injected(pod) {
 		ask(&v1beta1.SidecarSet{}, "", name)
 	}
-	if isReady(pod) {
+	if is.Ready(pod) {
 		findings = append(findings, q.follow(ctx, &policy.PodUnavailableBudget{}, pod.Namespace, budget.LinkOf(pod))...)
 	}
 	return findings

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 )
 
 const leaseName = "kruise-manager"
@@ -106,7 +107,7 @@ func (q *inquiry) agent(ctx context.Context, nodeName string) []Finding {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName}}
 	for i := range agents.Items {
 		if pod := &agents.Items[i]; strings.HasPrefix(pod.Labels["app.kubernetes.io/component"], "agent") {
-			if isReady(pod) {
+			if is.Ready(pod) {
 				return nil
 			}
 			return []Finding{q.finding(node, "AgentNotReady", "the node's agent is not ready").because(q.pursue(ctx, pod)...)}

@@ -60,13 +60,11 @@ func (c *controller[S]) Reconcile(ctx context.Context, request reconcile.Request
 	}
 	r := &Round[S]{controller: c, memory: c.recall(set)}
 	r.Set = r.latest
-	if err := r.run(ctx); err != nil && !errors.Is(err, errMoved) {
-		return reconcile.Result{}, err
+	err := r.run(ctx)
+	if errors.Is(err, errMoved) {
+		err = nil
 	}
-	if r.wakeAt.IsZero() {
-		return reconcile.Result{}, nil
-	}
-	return reconcile.Result{RequeueAfter: max(r.wakeAt.Sub(c.Clock.Now()), time.Nanosecond)}, nil
+	return c.RateLimiter.Conclude(request, c.Clock.Now(), r.wakeAt, err)
 }
 
 func (r *Round[S]) run(ctx context.Context) error {

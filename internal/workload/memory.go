@@ -71,6 +71,12 @@ func (c *controller[S]) recall(set S) *memory[S] {
 	return m
 }
 
+func (c *controller[S]) remembers(name types.NamespacedName) bool {
+	c.memories.mu.Lock()
+	defer c.memories.mu.Unlock()
+	return c.memories.byName[name] != nil
+}
+
 func (c *controller[S]) forget(name types.NamespacedName) {
 	c.memories.mu.Lock()
 	defer c.memories.mu.Unlock()

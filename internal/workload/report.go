@@ -8,17 +8,15 @@ import (
 	"slices"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/rollout"
-	"refit.dev/refit/internal/rollout/executor"
 )
 
 // While a set is busy, progress alone is written at most once per this much time
@@ -44,7 +42,7 @@ func (r *Round[S]) Report(ctx context.Context, next S, atRest bool) error {
 		return nil
 	}
 	r.reportedAt = r.Clock.Now()
-	return r.patch(ctx, "writing the status", operation{"add", "/status", is.Status}, func(set S, patch client.Patch) error {
+	return r.patch(ctx, "writing the status", jsonpatch.NewOperation("add", "/status", is.Status), func(set S, patch client.Patch) error {
 		return r.Client.Status().Patch(ctx, set, patch)
 	})
 }
@@ -79,26 +77,19 @@ func (r *Round[S]) reportStall(ctx context.Context, reason rollout.Reason, cause
 	return r.Report(ctx, next, true)
 }
 
-// operation is one of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value,omitempty"`
-}
-
 // SetList replaces one list in the set's spec, or removes it if it is empty.
 func (r *Round[S]) SetList(ctx context.Context, path string, items []string) error {
-	change := operation{"add", path, items}
+	change := jsonpatch.NewOperation("add", path, items)
 	if len(items) == 0 {
-		change = operation{Op: "remove", Path: path}
+		change = jsonpatch.NewOperation("remove", path, nil)
 	}
 	return r.patch(ctx, "writing "+path, change, func(set S, patch client.Patch) error { return r.Client.Patch(ctx, set, patch) })
 }
 
 // patch applies only to the newest known version of the set. A conflict is news
 // that the watch will bring.
-func (r *Round[S]) patch(ctx context.Context, doing string, change operation, send func(S, client.Patch) error) error {
-	body, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", r.latest.GetResourceVersion()}, change})
+func (r *Round[S]) patch(ctx context.Context, doing string, change jsonpatch.Operation, send func(S, client.Patch) error) error {
+	body, err := json.Marshal([]jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.latest.GetResourceVersion()), change})
 	if err != nil {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
@@ -114,57 +105,4 @@ func (r *Round[S]) patch(ctx context.Context, doing string, change operation, se
 		return fmt.Errorf("%s: %w", doing, err)
 	}
 	return nil
-}
-
-// Normal records an event on the set.
-func (r *Round[S]) Normal(reason, message string) {
-	r.Recorder.Event(r.Set, corev1.EventTypeNormal, reason, message)
-}
-
-// Warning records an event on the set.
-func (r *Round[S]) Warning(reason, message string) {
-	r.Recorder.Event(r.Set, corev1.EventTypeWarning, reason, message)
-}
-
-// AnnounceInPlace records the event of an UpdateInPlace step, which all kinds word alike.
-func (r *Round[S]) AnnounceInPlace(outcome executor.Outcome) {
-	if outcome.Err != nil {
-		r.Warning("FailedUpdatePodInPlace", outcome.Err.Error())
-		return
-	}
-	r.Normal("SuccessfulUpdatePodInPlace", fmt.Sprintf("updating pod %s in place to revision %s: %s", outcome.PodName(), outcome.Revision.Name, outcome.Detail))
-}
-
-type warning struct {
-	subject         types.UID
-	reason, message string
-}
-
-type warnings = sets.Set[warning]
-
-// Standing records a warning about a state, once for as long as each round repeats it.
-func (r *Round[S]) Standing(reason, message string) {
-	r.standing(r.Set, warning{r.Set.GetUID(), reason, message})
-}
-
-func (r *Round[S]) standing(subject runtime.Object, w warning) {
-	if r.warnings.Insert(w); !r.announced.Has(w) {
-		r.Recorder.Event(subject, corev1.EventTypeWarning, w.reason, w.message)
-	}
-}
-
-func (r *Round[S]) warnOf(plan *rollout.Plan) {
-	r.warnings = warnings{}
-	for _, facts := range r.Pods {
-		if facts.Fault != nil && facts.Active {
-			r.standing(facts.Pod, warning{facts.Pod.UID, "UnreadablePodState", facts.Fault.Error() + "; remove it, or let the next update replace it"})
-		}
-	}
-	for i := range plan.Waits {
-		if wait := &plan.Waits[i]; wait.Reason == rollout.CannotUpdateInPlace {
-			r.Standing("FailedUpdatePodInPlace", cannotUpdateMessage(wait))
-		} else if wait.Reason == rollout.ResizeInfeasible {
-			r.Standing(string(wait.Reason), fmt.Sprintf("pod %s cannot be resized on its node: %s", wait.PodName(), wait.Detail))
-		}
-	}
 }

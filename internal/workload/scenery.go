@@ -18,6 +18,12 @@ type scenery struct {
 	claims     map[string]*corev1.PersistentVolumeClaim
 	claimIndex client.IndexerFunc
 	seenNodes  map[string]*corev1.Node
+	seenPods   map[client.ObjectKey]podAnswer
+}
+
+type podAnswer struct {
+	pod corev1.Pod
+	err error
 }
 
 func (s *scenery) IndexField(_ context.Context, _ client.Object, _ string, index client.IndexerFunc) error {
@@ -26,6 +32,9 @@ func (s *scenery) IndexField(_ context.Context, _ client.Object, _ string, index
 }
 
 func (s *scenery) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	if pod, isPod := object.(*corev1.Pod); isPod {
+		return s.getPod(ctx, key, pod)
+	}
 	node, isNode := object.(*corev1.Node)
 	if !isNode {
 		return s.Client.Get(ctx, key, object, options...)
@@ -45,6 +54,18 @@ func (s *scenery) Get(ctx context.Context, key client.ObjectKey, object client.O
 		*node = *seen
 	}
 	return nil
+}
+
+func (s *scenery) getPod(ctx context.Context, key client.ObjectKey, pod *corev1.Pod) error {
+	answer, seen := s.seenPods[key]
+	if !seen {
+		if answer.err = s.Client.Get(ctx, key, &answer.pod); s.seenPods == nil {
+			s.seenPods = map[client.ObjectKey]podAnswer{}
+		}
+		s.seenPods[key] = answer
+	}
+	*pod = answer.pod
+	return answer.err
 }
 
 func (s *scenery) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {

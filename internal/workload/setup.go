@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/image/predownload"
 	"refit.dev/refit/internal/monitor"
@@ -36,7 +36,7 @@ import (
 type Options struct {
 	Gates       features.Gates
 	Workers     int
-	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
+	RateLimiter *alarm.Backoff
 	Recorder    record.EventRecorder
 	Clock       clock.PassiveClock
 	Budgets     executor.Budgets
@@ -75,7 +75,7 @@ func Add[S client.Object](mgr ctrl.Manager, kind Kind[S], options Options, sourc
 		memories:   memories[S]{byName: map[types.NamespacedName]*memory[S]{}},
 	}
 	sources = append(sources,
-		source.Kind(mgr.GetCache(), &corev1.Pod{}, pods.Handler(rollout.Matters, namesake)),
+		source.Kind(mgr.GetCache(), &corev1.Pod{}, pods.Handler(rollout.Matters, c.namesake)),
 		source.Kind(mgr.GetCache(), &appsv1.ControllerRevision{}, handler.TypedEnqueueRequestsFromMapFunc(c.ownerOf)))
 	if kind.ControlsClaims {
 		sources = append(sources, source.Kind(mgr.GetCache(), &corev1.PersistentVolumeClaim{}, claims.Handler(claimMatters, nil)))
@@ -99,10 +99,11 @@ func (c *controller[S]) ownerOf(_ context.Context, r *appsv1.ControllerRevision)
 }
 
 // namesake is the set that may want the name, or the claims, of a pod that it
-// does not control.
-func namesake(pod *corev1.Pod) (string, bool) {
-	i := strings.LastIndexByte(pod.Name, '-')
-	return pod.Name[:max(i, 0)], i > 0
+// does not control. One that has had no round is left out, or a standby would
+// queue the name of every job whose pod is deleted.
+func (c *controller[S]) namesake(pod *corev1.Pod) (string, bool) {
+	name := pod.Name[:max(strings.LastIndexByte(pod.Name, '-'), 0)]
+	return name, c.remembers(types.NamespacedName{Namespace: pod.Namespace, Name: name})
 }
 
 func newOrphans() predicate.TypedPredicate[*corev1.Pod] {

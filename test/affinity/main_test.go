@@ -5,22 +5,17 @@ package affinity
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
-	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 )
 
 const gateOn = "ContainerAffinity=true"
@@ -31,22 +26,13 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		panic(err)
-	}
-	log.SetLogger(logr.Discard())
-	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+	suite.Main(m, 8, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		gates, err := features.Parse(gateOn)
 		if err = errors.Join(err, clientgoscheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), operator.Install(context.Background(), c.Config())); err != nil {
 			return nil, err
 		}
 		running, err := operator.Start(context.Background(), c.Config(), func(o *manager.Options) { o.Gates = gates })
-		return func() {
-			if err := running.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, err
+		return func() error { return running.Stop() }, err
 	})
 }

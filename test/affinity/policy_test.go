@@ -80,6 +80,36 @@ func TestARefusedPodIsReportedOrEvicted(t *testing.T) {
 	n.AwaitPods(2, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 }
 
+func TestMemoryThatRunningPodsUseIsNotCountedTwice(t *testing.T) {
+	n := newNode(t)
+	for i := range n.machine.Nodes {
+		n.machine.Nodes[i].Memory = 600 << 20
+	}
+	n.report(n.addPod("db", "2"), `{"phase":"Running"}`)
+	n.addPolicy(static + ", memory: {policy: BestEffort}, topology: {policy: single-numa-node}")
+	n.startAgent(gateOn)
+	n.awaitCondition("db", "True Pinned")
+}
+
+func TestAPodWithARuntimeClassIsNotJudgedBeforeItsSandboxExists(t *testing.T) {
+	n := newNode(t)
+	n.Add("apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: " + n.Namespace + "}, handler: any")
+	wide := n.bindPod("wide", "20", gated, "runtimeClassName: "+n.Namespace)
+	n.addPolicy(static)
+	n.startAgent(gateOn)
+	n.awaitCondition("wide", "False NotRunning")
+	n.run(wide, "wide")
+	n.awaitCondition("wide", "False InsufficientCPUs")
+}
+
+func TestAResizeThatIsNotGrantedCostsNoCPUs(t *testing.T) {
+	n := newNode(t)
+	n.report(n.addPod("db", "20"), `{"containerStatuses":[{"name":"app","image":"app:1","imageID":"","ready":true,"restartCount":0,"allocatedResources":{"cpu":"2"}}]}`)
+	n.addPolicy(static)
+	n.startAgent(gateOn)
+	n.awaitCondition("db", "True Pinned", "wanted 2-3")
+}
+
 func TestARefusedPodIsServedOnceThereIsRoom(t *testing.T) {
 	n := newNode(t)
 	n.addPolicy(static + ", topology: {policy: restricted}")

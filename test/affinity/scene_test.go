@@ -29,6 +29,7 @@ import (
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/wire"
 )
 
 const static = "cpu: {policy: static, reservedCount: 2}"
@@ -103,17 +104,13 @@ func (n *node) put(name, content string) {
 	n.Must(errors.Join(os.WriteFile(n.path("new"), []byte(content), 0o600), os.Rename(n.path("new"), n.path(name))))
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 func (n *node) startAgent(gates string) (stop func()) {
 	options, config := n.options, cluster.Config()
 	var err error
 	options.Gates, err = features.Parse(gates)
 	n.Must(err)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			n.locked(func() { n.requests = append(n.requests, request.Method+" "+request.URL.Path) })
 			return next.RoundTrip(request)
 		})
@@ -154,11 +151,17 @@ func (n *node) addPolicy(settings string) *unstructured.Unstructured {
 // addPod starts a Guaranteed pod. Its container is named app, and has the pod's name as its ID.
 func (n *node) addPod(name, cpu string, spec ...string) *corev1.Pod {
 	n.Helper()
+	pod := n.bindPod(name, cpu, spec...)
+	n.run(pod, name)
+	return pod
+}
+
+func (n *node) bindPod(name, cpu string, spec ...string) *corev1.Pod {
+	n.Helper()
 	n.Add(fmt.Sprintf(`apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {nodeName: %s, terminationGracePeriodSeconds: 0,
 		containers: [{name: app, image: "app:1", resources: {limits: {cpu: %s, memory: 1Gi}}}], %s}`, name, n.Namespace, cpu, strings.Join(spec, ",")))
 	pod := &corev1.Pod{}
 	n.Get(name, pod)
-	n.run(pod, name)
 	return pod
 }
 
@@ -168,7 +171,11 @@ func (n *node) run(pod *corev1.Pod, id string) {
 
 func (n *node) finish(pod *corev1.Pod) {
 	n.runtime.Exit(pod.Name)
-	n.Must(n.API.Status().Patch(n.Context(), pod, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`))))
+	n.report(pod, `{"phase":"Succeeded"}`)
+}
+
+func (n *node) report(pod *corev1.Pod, status string) {
+	n.Must(n.API.Status().Patch(n.Context(), pod, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`))))
 }
 
 func (n *node) awaitCPUs(container, want string) {

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	sandboxtest.Main(m, sandbox.Options{Nodes: nodes, StartDelay: 200 * time.Millisecond}, func(c *sandbox.Cluster) (func(), error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: nodes, StartDelay: 200 * time.Millisecond}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		return nil, operator.Install(context.Background(), c.Config())
 	})

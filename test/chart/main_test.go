@@ -38,7 +38,7 @@ var (
 
 func TestMain(m *testing.M) {
 	log.SetLogger(klog.Background())
-	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		kinds := runtime.NewScheme()
 		err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds))

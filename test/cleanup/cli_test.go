@@ -67,6 +67,10 @@ func TestPruneRemovesOnlyWhatItShowed(t *testing.T) {
 		s.says(errs, "[y/N]", "nothing was removed")
 	}
 	s.images(1, nil, "prune", "-o", "json")
+	for name, remedy := range map[string]string{"nginx@*": "no digest", "0123456789ab": "shortened ID"} {
+		_, errs := s.images(1, nil, "prune", name, "--yes")
+		s.says(errs, remedy)
+	}
 	same(s, "removals", 0, n.Calls("RemoveImage"))
 
 	output, _ = s.images(0, nil, "prune", "nginx", pause, "--yes")

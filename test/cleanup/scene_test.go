@@ -2,11 +2,9 @@ package cleanup
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +31,8 @@ import (
 	"refit.dev/refit/internal/image/holds"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
+	"refit.dev/refit/test/wire"
 )
 
 const pause = "test.example/pause:1"
@@ -75,27 +74,12 @@ func (s *scene) says(text string, phrases ...string) {
 // until reads the object again and again, until the condition holds.
 func until[T client.Object](s *scene, object T, what string, holds func(T) bool) T {
 	s.Helper()
-	key, fresh := client.ObjectKeyFromObject(object), object
-	sandboxtest.Eventually(s, func() error {
-		fresh = reflect.New(reflect.TypeOf(object).Elem()).Interface().(T)
-		if err := api.Get(s.Context(), key, fresh); err != nil || holds(fresh) {
-			return err
-		}
-		fresh.SetManagedFields(nil)
-		text, err := json.Marshal(fresh)
-		return errors.Join(err, fmt.Errorf("want %s, have %.3000s", what, text))
-	})
-	return fresh
+	return suite.Until(s, api, object, what, holds)
 }
 
 func (s *scene) await(what string, holds func() bool) {
 	s.Helper()
-	sandboxtest.Eventually(s, func() error {
-		if !holds() {
-			return errors.New("waiting until " + what)
-		}
-		return nil
-	})
+	suite.Await(s, what, holds)
 }
 
 func gone(object client.Object) bool {
@@ -263,24 +247,18 @@ func (s *scene) idleNode(fields string, images ...string) *node {
 	return n
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 func (n *node) start(configure ...func(*agent.Options)) {
 	options := agent.DefaultOptions()
 	options.Node, options.Runtime, options.Addr, options.EnablePprof = n.object.Name, n.Location, "0", false
 	options.Runtime.HostDirectory, options.Pull, options.Cleanup.WatchPeriod = "/var/run", agent.PullOptions{}, 100*time.Millisecond
 	options.Clock = &n.clock
-	if !*showLog {
-		options.Logger = logr.Discard()
-	}
+	options.Logger = suite.Logger()
 	for _, change := range configure {
 		change(&options)
 	}
 	config := operator.As(cluster.Config(), "agent")
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if part := n.refuse.Load(); part != nil && strings.Contains(request.URL.String(), *part) {
 				return nil, errors.New("the test has cut the line")
 			}

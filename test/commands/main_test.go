@@ -6,17 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/cli"
@@ -24,8 +20,8 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const gates = "PodUnavailableBudgetUpdateGate=true,InPlaceWorkloadVerticalScaling=true,ImagePullJobGate=true,ContainerAffinity=true"
@@ -37,22 +33,12 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "12"); err != nil {
-		panic(err)
-	}
-	flag.Parse()
-	log.SetLogger(logr.Discard())
-	sandboxtest.Main(m, sandbox.Options{Nodes: 3, PodsPerNode: 500}, func(c *sandbox.Cluster) (func(), error) {
+	suite.Main(m, 12, sandbox.Options{Nodes: 3, PodsPerNode: 500}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(context.Background(), c.Config())); err != nil {
 			return nil, err
 		}
-		return func() {
-			if err := running.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, startManager()
+		return func() error { return running.Stop() }, startManager()
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -53,7 +52,7 @@ func (s spy) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func TestMain(m *testing.M) {
-	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		ctx := context.Background()
 		gates, err := features.Parse("ResourceDistributionGate=true")
@@ -73,11 +72,7 @@ func TestMain(m *testing.M) {
 			o.Gates, o.Distribution.CheckAuthor = gates, true
 			o.Logger = funcr.New(func(_, line string) { logged.add(line) }, funcr.Options{Verbosity: 5})
 		})
-		return func() {
-			if err := refit.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, err
+		return func() error { return refit.Stop() }, err
 	})
 }
 

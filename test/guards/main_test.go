@@ -5,19 +5,16 @@ package guards
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/v1beta1"
 	policyalpha "refit.dev/refit/api/policy/v1alpha1"
@@ -26,9 +23,9 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/test/replicas"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -45,19 +42,10 @@ var (
 	pair         *replicas.Pair
 	scheme       = runtime.NewScheme()
 	logDirectory string
-
-	showLog = flag.Bool("manager-log", false, "print the managers' log")
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "12"); err != nil {
-		panic(err)
-	}
-	if flag.Parse(); !*showLog {
-		log.SetLogger(logr.Discard())
-	}
-	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 500}, func(c *sandbox.Cluster) (teardown func(), err error) {
+	suite.Main(m, 12, sandbox.Options{PodsPerNode: 500}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		cluster = c
 		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), policy.AddToScheme(scheme), policyalpha.AddToScheme(scheme),
 			operator.Install(context.Background(), c.Config()))
@@ -70,11 +58,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return nil, err
 		}
-		return func() {
-			if err := errors.Join(pair.Close(), os.RemoveAll(logDirectory)); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the managers:", err)
-			}
-		}, restart(usualGates)
+		return func() error { return errors.Join(pair.Close(), os.RemoveAll(logDirectory)) }, restart(usualGates)
 	})
 }
 

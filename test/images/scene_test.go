@@ -2,11 +2,8 @@ package images
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +28,8 @@ import (
 	"refit.dev/refit/internal/image/imageref"
 	"refit.dev/refit/internal/image/task"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
+	"refit.dev/refit/test/wire"
 )
 
 // scene is a namespace, and nodes that only its jobs select.
@@ -73,27 +71,12 @@ func same[T any](s *scene, what string, want, got T) {
 // until reads the object again and again, until the condition holds.
 func until[T client.Object](s *scene, object T, what string, holds func(T) bool) T {
 	s.Helper()
-	key, fresh := client.ObjectKeyFromObject(object), object
-	sandboxtest.Eventually(s, func() error {
-		fresh = reflect.New(reflect.TypeOf(object).Elem()).Interface().(T)
-		if err := api.Get(s.Context(), key, fresh); err != nil || holds(fresh) {
-			return err
-		}
-		fresh.SetManagedFields(nil)
-		text, err := json.Marshal(fresh)
-		return errors.Join(err, fmt.Errorf("want %s, have %s", what, text))
-	})
-	return fresh
+	return suite.Until(s, api, object, what, holds)
 }
 
 func (s *scene) await(what string, holds func() bool) {
 	s.Helper()
-	sandboxtest.Eventually(s, func() error {
-		if !holds() {
-			return errors.New("waiting until " + what)
-		}
-		return nil
-	})
+	suite.Await(s, what, holds)
 }
 
 func (s *scene) awaitGone(object client.Object) {
@@ -203,23 +186,17 @@ func (s *scene) register(name string, labels map[string]string, readyFor time.Du
 	return node
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 func (n *node) start(configure ...func(*agent.PullOptions)) {
 	options := agent.DefaultOptions()
 	options.Node, options.Runtime, options.Addr, options.EnablePprof = n.name, n.runtime.Location, "0", false
 	options.Pull = agent.PullOptions{}
-	if !*showLog {
-		options.Logger = logr.Discard()
-	}
+	options.Logger = suite.Logger()
 	for _, change := range configure {
 		change(&options.Pull)
 	}
 	config := configOf("agent")
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if request.Method != http.MethodGet && strings.Contains(request.URL.Path, "/nodeimages/") {
 				n.writes.Add(1)
 			}

@@ -5,15 +5,12 @@ package jobs
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/pub"
@@ -32,8 +28,8 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const pullsOn = "ImagePullJobGate=true"
@@ -44,8 +40,6 @@ var (
 	refit   *operator.Running
 	// cronTime is set only by tests that are not parallel.
 	cronTime settableClock
-
-	showLog = flag.Bool("manager-log", false, "print the manager's log")
 )
 
 // settableClock tells real time unless it is stopped at another.
@@ -61,21 +55,9 @@ func (c *settableClock) Now() time.Time {
 }
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		panic(err)
-	}
-	flag.Parse()
-	if !*showLog {
-		log.SetLogger(logr.Discard())
-	}
-	sandboxtest.Main(m, sandbox.Options{Nodes: 3}, func(c *sandbox.Cluster) (func(), error) {
+	suite.Main(m, 8, sandbox.Options{Nodes: 3}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		return func() {
-			if err := refit.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, install(context.Background())
+		return func() error { return refit.Stop() }, install(context.Background())
 	})
 }
 

@@ -18,7 +18,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (teardown func(), err error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		cluster = c
 		api, err = kubernetes.NewForConfig(c.Config())
 		return nil, err

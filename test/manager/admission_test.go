@@ -24,6 +24,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/admission/scope"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 func creation(t *testing.T, object *unstructured.Unstructured) reviewv1.AdmissionRequest {
@@ -112,7 +113,7 @@ func TestRequestInFlightIsJudgedInFullDuringShutdown(t *testing.T) {
 	var holding atomic.Bool
 	arrived, proceed := make(chan struct{}), make(chan struct{})
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if strings.HasSuffix(request.URL.Path, "/podtemplates") && holding.CompareAndSwap(true, false) {
 				close(arrived)
 				select {

@@ -18,6 +18,7 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 // The election is stuck in a request, so the controllers run on as those of a process that has just been thawed.
@@ -26,7 +27,7 @@ func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 	var stuck atomic.Bool
 	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if stuck.Load() && strings.Contains(request.URL.Path, "/leases/") {
 				<-t.Context().Done()
 			}

@@ -33,6 +33,7 @@ import (
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 const (
@@ -51,7 +52,7 @@ func TestMain(m *testing.M) {
 	} else {
 		log.SetLogger(logr.Discard())
 	}
-	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func(), error) {
+	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		scheme := runtime.NewScheme()
 		err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
@@ -202,14 +203,10 @@ type traffic struct {
 	requests []*http.Request
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func recorded() (*rest.Config, *traffic) {
 	config, seen := cluster.Config(), &traffic{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			seen.mu.Lock()
 			seen.requests = append(seen.requests, request)
 			seen.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 func awaitReadySet(t *testing.T, set *unstructured.Unstructured) {
@@ -73,7 +74,7 @@ func TestPodsAreListedInPagesWhereListsDoNotStream(t *testing.T) {
 	pods := []*corev1.Pod{gatedPod(t, namespace), gatedPod(t, namespace), gatedPod(t, namespace)}
 	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			query := request.URL.Query()
 			if query.Has("sendInitialEvents") {
 				return &http.Response{StatusCode: http.StatusUnprocessableEntity, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil

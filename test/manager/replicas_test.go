@@ -19,6 +19,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 const podWatch = `^GET /api/v1/pods\?.*watch=true`
@@ -81,7 +82,7 @@ func TestLeaderThatCannotRenewStops(t *testing.T) {
 	var cut atomic.Bool
 	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if cut.Load() && strings.Contains(request.URL.Path, "/leases/") {
 				return nil, errors.New("cut off")
 			}

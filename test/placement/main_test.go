@@ -6,12 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
@@ -29,9 +25,9 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/test/replicas"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -49,19 +45,10 @@ var (
 	pair    *replicas.Pair
 	admin   client.Client
 	scheme  = runtime.NewScheme()
-
-	showLog = flag.Bool("manager-log", false, "print the managers' log")
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "12"); err != nil {
-		panic(err)
-	}
-	if flag.Parse(); !*showLog {
-		log.SetLogger(logr.Discard())
-	}
-	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 5000}, func(c *sandbox.Cluster) (teardown func(), err error) {
+	suite.Main(m, 12, sandbox.Options{PodsPerNode: 5000}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		ctx := context.Background()
 		cluster = c
 		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config()))
@@ -74,11 +61,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return nil, err
 		}
-		teardown = func() {
-			if err := pair.Close(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the managers:", err)
-			}
-		}
+		teardown = func() error { return pair.Close() }
 		// The chart adds the Lease, and the cluster's operator the custom kinds.
 		if err := errors.Join(operator.GrantRights(ctx, admin, features.Gates{}, ""),
 			grant(ctx, "manager", "coordination.k8s.io", "leases", "*"), grant(ctx, "manager", "example.test", "shards", "get", "list", "watch")); err != nil {

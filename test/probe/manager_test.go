@@ -159,10 +159,10 @@ func TestManagerRestartAndUnrelatedPodsCostNoWrites(t *testing.T) {
 	s.awaitMark(pod, "x", yes)
 	s.must(running.Stop())
 	ours := []string{"/namespaces/" + s.namespace + "/", "/nodepodprobes/" + s.node.Name}
-	before, reads := managerRequests.writes(ours...), len(managerRequests.about("GET /api/v1/namespaces/"+s.namespace+"/pods/a"))
+	before, reads := managerRequests.Writes(ours...), len(managerRequests.About("GET /api/v1/namespaces/"+s.namespace+"/pods/a"))
 	s.must(restartManager(usualGates))
 	s.eventually(func() error {
-		return differs("the pod was checked", len(managerRequests.about("GET /api/v1/namespaces/"+s.namespace+"/pods/a")) > reads, true)
+		return differs("the pod was checked", len(managerRequests.About("GET /api/v1/namespaces/"+s.namespace+"/pods/a")) > reads, true)
 	})
 
 	// Work that was queued later has passed through all three controllers.
@@ -175,10 +175,10 @@ func TestManagerRestartAndUnrelatedPodsCostNoWrites(t *testing.T) {
 	later.awaitSpec("c m#x")
 	later.report(later.node, last, "m#x=Succeeded")
 	later.awaitMark(last, "x", yes)
-	if after := managerRequests.writes(ours...); !slices.Equal(before, after) {
+	if after := managerRequests.Writes(ours...); !slices.Equal(before, after) {
 		t.Errorf("the manager wrote %q", after[len(before):])
 	}
-	if requests := managerRequests.about("/namespaces/" + bystander.namespace + "/"); len(requests) > 0 {
+	if requests := managerRequests.About("/namespaces/" + bystander.namespace + "/"); len(requests) > 0 {
 		t.Errorf("a pod without a marker cost %q", requests)
 	}
 }

@@ -88,7 +88,7 @@ func TestProbesOfOneContainerKeepTheirOwnResults(t *testing.T) {
 
 // probeWrites are all of the agent's but the first status of its NodeImage, which comes at any time.
 func (s *scene) probeWrites() []string {
-	return slices.DeleteFunc(s.agentRequests.writes("/"), func(request string) bool { return strings.Contains(request, "/nodeimages/") })
+	return slices.DeleteFunc(s.agentRequests.Writes("/"), func(request string) bool { return strings.Contains(request, "/nodeimages/") })
 }
 
 func TestSteadyProbesCostNoWritesAndNoListings(t *testing.T) {
@@ -99,11 +99,11 @@ func TestSteadyProbesCostNoWritesAndNoListings(t *testing.T) {
 	s.addMarker("m", execProbe("count"))
 	s.awaitMark(pod, "count", yes)
 	s.awaitMoreRuns("count", 1)
-	writes, listings := len(s.agentRequests.writes("/nodepodprobes/")), s.runtime.Calls("ListContainers")
+	writes, listings := len(s.agentRequests.Writes("/nodepodprobes/")), s.runtime.Calls("ListContainers")
 	s.awaitMoreRuns("count", 4)
-	s.must(errors.Join(differs("status writes", len(s.agentRequests.writes("/nodepodprobes/")), writes),
+	s.must(errors.Join(differs("status writes", len(s.agentRequests.Writes("/nodepodprobes/")), writes),
 		differs("listings", s.runtime.Calls("ListContainers"), listings),
-		differs("other writes", len(s.probeWrites()), len(s.agentRequests.writes("/nodepodprobes/"+s.node.Name+"/status", "/events")))))
+		differs("other writes", len(s.probeWrites()), len(s.agentRequests.Writes("/nodepodprobes/"+s.node.Name+"/status", "/events")))))
 }
 
 func TestRestartsOfAgentAndRuntimeFlipNothing(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 // scene is a namespace and a node of a test's own. Its pods' address is loopback.
@@ -30,7 +31,7 @@ type scene struct {
 	namespace     string
 	node          *corev1.Node
 	runtime       *critest.Server
-	agentRequests requestLog
+	agentRequests wire.Log
 
 	mu sync.Mutex
 	// A command is one word, and succeeds unless it is failing.
@@ -118,7 +119,7 @@ func (s *scene) startAgent() (stop func()) {
 	options.Addr, options.EnablePprof = "", false
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
-	go func() { ended <- agent.Run(ctx, s.agentRequests.config(), options) }()
+	go func() { ended <- agent.Run(ctx, recorded(&s.agentRequests), options) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {

@@ -24,6 +24,7 @@ import (
 	"refit.dev/refit/internal/agent/critest"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/wire"
 )
 
 type request = v1beta1.ContainerRecreateRequest
@@ -68,10 +69,6 @@ func same[T any](s *scene, what string, got, want T) {
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func (s *scene) startAgent(configure ...func(*agent.Options)) (stop func()) {
 	options := agent.DefaultOptions()
 	options.Node, options.Runtime, options.Logger = s.namespace, s.runtime.Location, logr.Discard()
@@ -81,7 +78,7 @@ func (s *scene) startAgent(configure ...func(*agent.Options)) (stop func()) {
 	}
 	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(r *http.Request) (*http.Response, error) {
+		return wire.Func(func(r *http.Request) (*http.Response, error) {
 			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/pods/") {
 				s.podWrites.Add(1)
 			}

@@ -5,22 +5,12 @@ package sidecars
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
-	"net/http"
-	"os"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
@@ -29,7 +19,8 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
+	"refit.dev/refit/test/wire"
 )
 
 const (
@@ -42,33 +33,18 @@ var (
 	scheme  = runtime.NewScheme()
 	api     client.WithWatch
 	running *operator.Running
-	// writes holds those of the running manager.
-	writes requestLog
-
-	showLog = flag.Bool("manager-log", false, "print the manager's log")
+	// requests holds those of the running manager.
+	requests wire.Log
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "8"); err != nil {
-		panic(err)
-	}
-	if flag.Parse(); *showLog {
-		log.SetLogger(klog.Background())
-	} else {
-		log.SetLogger(logr.Discard())
-	}
-	sandboxtest.Main(m, sandbox.Options{Nodes: 2, PodsPerNode: 200}, func(c *sandbox.Cluster) (func(), error) {
+	suite.Main(m, 8, sandbox.Options{Nodes: 2, PodsPerNode: 200}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), startManager())
 		if err == nil {
 			api, err = newClient(rest.NoWarnings{})
 		}
-		return func() {
-			if err := running.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, err
+		return func() error { return running.Stop() }, err
 	})
 }
 
@@ -83,9 +59,9 @@ func startManager() error {
 	if err = errors.Join(err, operator.Install(context.Background(), cluster.Config())); err != nil {
 		return err
 	}
-	writes.clear()
+	requests.Clear()
 	config := cluster.Config()
-	config.Wrap(writes.record)
+	config.Wrap(requests.Record)
 	config.Wrap(hideWorkingDir)
 	next, err := operator.Start(context.Background(), config, func(o *manager.Options) { o.Gates = parsed })
 	if err == nil {
@@ -106,40 +82,4 @@ func (s *scene) withoutRefit(load func()) {
 	})
 	defer func() { s.must(startManager()) }()
 	load()
-}
-
-// requestLog holds requests that are not reads, as "METHOD path".
-type requestLog struct {
-	mu   sync.Mutex
-	seen []string
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
-func (l *requestLog) record(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
-		if request.Method != http.MethodGet {
-			l.mu.Lock()
-			l.seen = append(l.seen, request.Method+" "+request.URL.Path)
-			l.mu.Unlock()
-		}
-		return next.RoundTrip(request)
-	})
-}
-
-func (l *requestLog) clear() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.seen = nil
-}
-
-// about returns the requests that contain any of the texts.
-func (l *requestLog) about(texts ...string) []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.seen), func(request string) bool {
-		return !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(request, text) })
-	})
 }

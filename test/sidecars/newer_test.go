@@ -1,10 +1,7 @@
 package sidecars
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -13,40 +10,18 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"refit.dev/refit/internal/pod/sidecar/record"
+	"refit.dev/refit/test/wire"
 )
 
 // newerCluster makes hideWorkingDir apply to the requests that begin while it is set.
 var newerCluster atomic.Bool
 
-// hideWorkingDir gives that field, in the pods that the manager reads, a name that its types do not know.
 func hideWorkingDir(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
+	return wire.Func(func(request *http.Request) (*http.Response, error) {
 		if !newerCluster.Load() || !strings.Contains(request.URL.Path, "/pods") {
 			return next.RoundTrip(request)
 		}
-		request = request.Clone(request.Context())
-		request.Header.Set("Accept", "application/json")
-		response, err := next.RoundTrip(request)
-		if err != nil {
-			return nil, err
-		}
-		body, lines := response.Body, bufio.NewReader(response.Body)
-		renamed, writer := io.Pipe()
-		go func() {
-			var err error
-			for err == nil {
-				var line []byte
-				line, err = lines.ReadBytes('\n')
-				// The names are equally long, so Content-Length stays right.
-				if _, closed := writer.Write(bytes.ReplaceAll(line, []byte(`"workingDir"`), []byte(`"futureKnob"`))); closed != nil {
-					break
-				}
-			}
-			writer.CloseWithError(err)
-			_ = body.Close()
-		}()
-		response.Body = renamed
-		return response, nil
+		return wire.HideWorkingDir(next).RoundTrip(request)
 	})
 }
 

@@ -49,7 +49,7 @@ func (s *scene) awaitStatuses(sets int) {
 	for goal := 0; goal < sets; {
 		goal = min(goal+1000, sets)
 		s.eventually(func() error {
-			return differs("sets with a status", goal, min(goal, len(slices.Compact(slices.Sorted(slices.Values(writes.about("/bulk-")))))))
+			return differs("sets with a status", goal, min(goal, len(slices.Compact(slices.Sorted(slices.Values(requests.Writes("/bulk-")))))))
 		})
 	}
 	s.eventually(func() error {
@@ -91,8 +91,8 @@ func TestSettledSetsCauseNoWritesAfterARestart(t *testing.T) {
 	s.restartAndEdit("2", 120)
 	// Beyond 100 sets, conflicts are found in the cache.
 	s.refused(s.trySet(`name: NAME-rival`, `selector: {matchLabels: {scene: NAME-99}}, `+side("1")), "in conflict with SidecarSet bulk-"+s.name+"-99")
-	equal(s, "writes for settled sets", nil, writes.about("/bulk-"))
-	equal(s, "new revisions", 1, len(writes.about("POST /apis/apps/v1/namespaces/kruise-system/controllerrevisions")))
+	equal(s, "writes for settled sets", nil, requests.Writes("/bulk-"))
+	equal(s, "new revisions", 1, len(requests.Writes("POST /apis/apps/v1/namespaces/kruise-system/controllerrevisions")))
 	s.unload()
 }
 
@@ -120,7 +120,7 @@ func BenchmarkRestart(b *testing.B) {
 		s.must(running.Stop())
 		rounds++
 		began += s.restartAndEdit(fmt.Sprint(rounds+1), *settledSets)
-		written += float64(len(writes.about("/bulk-")))
+		written += float64(len(requests.Writes("/bulk-")))
 	}
 	b.ReportMetric(began.Seconds()/rounds, "s-to-rollout")
 	b.ReportMetric(written/rounds, "writes-to-settled")

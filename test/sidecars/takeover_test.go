@@ -60,7 +60,7 @@ func TestPodsInjectedByOpenKruiseAreTakenOverUntouchedAndThenUpgraded(t *testing
 	equal(s, "the status", before.Status, after.Status)
 	equal(s, "the hashes", before.Annotations, after.Annotations)
 	equal(s, "revisions", map[string]int64{"log-shipper-7c5f74869": 1}, s.revisions())
-	equal(s, "writes", nil, writes.about("/log-shipper/pods", "controllerrevisions"))
+	equal(s, "writes", nil, requests.Writes("/log-shipper/pods", "controllerrevisions"))
 
 	cluster.Kubelets().Resume(s.name)
 	s.patchSet(`containers: [{name: shipper, image: "lab.test/shipper:2"}]`)

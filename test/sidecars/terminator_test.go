@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
@@ -76,6 +77,16 @@ func TestBothKindsOfSidecarAreStoppedInTurn(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestARequestThatNoAgentTookIsMadeAgain(t *testing.T) {
+	s := parallel(t)
+	pod := s.startJob("node-1", stopped, swapped)
+	s.exit("app")
+	s.askedToStop(pod, "", "first")
+	lapsed := &v1beta1.ContainerRecreateRequest{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "sidecar-termination-" + string(pod.UID)}}
+	s.must(api.Status().Patch(s.Context(), lapsed, client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Completed"}}`))))
+	s.askedToStop(pod, "-2", "first")
 }
 
 func TestASidecarMarkedForTheOtherKindOfNodeIsReported(t *testing.T) {

@@ -36,6 +36,7 @@ func TestFaultsAreRefusedByTheirField(t *testing.T) {
 		with(`{name: a, tolerations: [{key: k, operator: Maybe}]}`):                                 {"subsets[0].tolerations[0].operator"},
 		with(`{name: a, nodeSelectorTerm: {matchExpressions: [{key: k, operator: In}]}}`):           {"subsets[0].nodeSelectorTerm.matchExpressions[0].values"},
 		with(`{name: a, patch: {spec: {containers: [{name: typo}]}}}`):                              {"subsets[0].patch.spec.containers[0].image"},
+		with(`{name: a, patch: {spec: {containers: [{name: {}}, {name: {}}]}}}`):                    {"subsets[0].patch", "give each list item its key"},
 		with(`{name: a, patch: [1]}`):                                                               {"subsets[0].patch", "must be an object"},
 		with(`{name: a, patch: {metadata: {labels: {apps.kruise.io/subset-name: b}}}}`):             {"subsets[0].patch.metadata.labels[apps.kruise.io/subset-name]"},
 		with(`{name: a}`) + `, updateStrategy: {manualUpdate: {partitions: {a: -1, b: 1}}}`:         {"partitions[a]", "subset b does not exist"},

@@ -5,18 +5,14 @@ package united
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"testing"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
@@ -26,9 +22,9 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/internal/workload/united/planner"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 var (
@@ -36,19 +32,10 @@ var (
 	refit   *operator.Running
 	scheme  = runtime.NewScheme()
 	gates   features.Gates
-
-	showLog = flag.Bool("manager-log", false, "print the manager's log")
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "12"); err != nil {
-		panic(err)
-	}
-	if flag.Parse(); !*showLog {
-		log.SetLogger(logr.Discard())
-	}
-	sandboxtest.Main(m, sandbox.Options{Nodes: 3}, func(c *sandbox.Cluster) (teardown func(), err error) {
+	suite.Main(m, 12, sandbox.Options{Nodes: 3}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		cluster = c
 		ctx := context.Background()
 		gates, err = features.Parse("ResourcesDeletionProtection=true")
@@ -64,11 +51,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return nil, err
 		}
-		return func() {
-			if err := refit.Stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, start()
+		return func() error { return refit.Stop() }, start()
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -99,6 +100,15 @@ func TestAReleasedPodKeepsItsClaim(t *testing.T) {
 		equal(s, "the released pod's claim", claim, s.claims()[released.Name])
 		equal(s, "pods the manager tried to create", 2, len(s.podCreations()))
 	})
+}
+
+func TestAClaimWhoseLabelWasEditedStays(t *testing.T) {
+	s := parallel(t)
+	pod := s.start(`spec: {` + reuseOff + `}`)[0]
+	s.must(api.Patch(s.Context(), s.claim(pod.Name), client.RawPatch(types.MergePatchType, s.json(`metadata: {labels: {`+pub.InstanceIDLabel+`: other}}`))))
+	s.scale(2)
+	s.noticed(s.settled()[0])
+	equal(s, "the claim is deleted", false, s.claim(pod.Name).DeletionTimestamp != nil)
 }
 
 func TestAnOrphaningDeleteKeepsPodsAndClaims(t *testing.T) {

@@ -6,18 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +22,6 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
@@ -35,7 +30,8 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
+	"refit.dev/refit/test/wire"
 )
 
 // skipAdmission is a label that stores a set as an older operator might have.
@@ -45,27 +41,13 @@ var (
 	cluster *sandbox.Cluster
 	api     client.WithWatch
 	refit   managerSlot
-
-	showLog = flag.Bool("manager-log", false, "print the manager's log")
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so by default more of them run than there are CPUs.
-	if err := flag.Set("test.parallel", "10"); err != nil {
-		panic(err)
-	}
-	flag.Parse()
-	if !*showLog {
-		log.SetLogger(logr.Discard())
-	}
 	// The delay keeps a restarted pod down long enough to overlap with another.
-	sandboxtest.Main(m, sandbox.Options{PodsPerNode: 1000, StartDelay: 50 * time.Millisecond}, func(c *sandbox.Cluster) (func(), error) {
+	suite.Main(m, 10, sandbox.Options{PodsPerNode: 1000, StartDelay: 50 * time.Millisecond}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		return func() {
-			if err := refit.stop(); err != nil {
-				fmt.Fprintln(os.Stderr, "stopping the manager:", err)
-			}
-		}, install(context.Background())
+		return func() error { return refit.stop() }, install(context.Background())
 	})
 }
 
@@ -141,7 +123,7 @@ func (m *managerSlot) use(ctx context.Context, wanted setup) error {
 	}
 	config := cluster.Config()
 	if wanted.olderThanCluster {
-		config.Wrap(hideWorkingDir)
+		config.Wrap(wire.HideWorkingDir)
 	}
 	if wanted.unreliable {
 		config.Wrap(network.carry)
@@ -161,12 +143,8 @@ func (m *managerSlot) stop() error {
 	return running.Stop()
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 func (m *managerSlot) record(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
+	return wire.Func(func(request *http.Request) (*http.Response, error) {
 		if request.Method == http.MethodGet {
 			return next.RoundTrip(request)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/wire"
 )
 
 // faultyNetwork is between the API server and a manager that is set up as unreliable.
@@ -25,7 +26,7 @@ type faultyNetwork struct {
 var network faultyNetwork
 
 func (n *faultyNetwork) carry(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
+	return wire.Func(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		switch {
 		case err != nil || !strings.HasSuffix(request.URL.Path, "/pods"):

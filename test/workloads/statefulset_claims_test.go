@@ -90,6 +90,15 @@ func TestANewRetentionPolicyWritesOnlyClaimsAndKeepsOtherOwners(t *testing.T) {
 	equal(s, "pod writes", podWrites, len(refit.writesTo(s.namespace, "pods")))
 }
 
+func TestAChangeToRetainReachesTheClaimsOfScaledDownOrdinals(t *testing.T) {
+	s := parallel(t).of(statefulSet)
+	s.start(`spec: {replicas: 2, ` + inParallel + `, ` + withClaim + `, ` + retaining("Retain", "Delete") + `}`)
+	s.scale(1)
+	s.settledAs("web-0")
+	s.patch(`spec: {` + retaining("Retain", "Retain") + `}`)
+	s.ownedBy(map[string]string{"web-0": "", "web-1": ""})
+}
+
 func TestAPodThatIsWantedAgainGetsItsClaimBack(t *testing.T) {
 	s := parallel(t).of(statefulSet)
 	before := s.start(`spec: {replicas: 2, ` + withClaim + `, ` + retaining("Delete", "Retain") + `, lifecycle: {preDelete: {` + hookLabel + `}}, ` + hookedPods + `}`)

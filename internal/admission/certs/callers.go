@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -46,21 +47,23 @@ func CRDNames() []string {
 type caller struct {
 	source *source
 	meta   metav1.Object
-	hooks  []hook
+	hooks  []Hook
 }
 
-type hook struct {
-	name string
-	// pointer is the JSON pointer to config.
-	pointer string
-	config  admissionv1.WebhookClientConfig
+// A Hook is one such place.
+type Hook struct {
+	Name string
+	// Pointer is the JSON pointer to Config.
+	Pointer string
+	Config  admissionv1.WebhookClientConfig
 }
 
-func hooksOf(object metav1.Object) []hook {
-	var hooks []hook
+// HooksOf finds those of a webhook configuration or a CRD.
+func HooksOf(object metav1.Object) []Hook {
+	var hooks []Hook
 	entry := func(index int, name string, config admissionv1.WebhookClientConfig) {
 		if strings.HasSuffix(name, ownEntrySuffix) {
-			hooks = append(hooks, hook{name, fmt.Sprintf("/webhooks/%d/clientConfig", index), config})
+			hooks = append(hooks, Hook{name, fmt.Sprintf("/webhooks/%d/clientConfig", index), config})
 		}
 	}
 	switch object := object.(type) {
@@ -75,7 +78,7 @@ func hooksOf(object metav1.Object) []hook {
 	case *apiextensionsv1.CustomResourceDefinition:
 		if conversion := object.Spec.Conversion; conversion != nil && conversion.Webhook != nil && conversion.Webhook.ClientConfig != nil {
 			config := conversion.Webhook.ClientConfig
-			hooks = append(hooks, hook{"conversion", "/spec/conversion/webhook/clientConfig", admissionv1.WebhookClientConfig{
+			hooks = append(hooks, Hook{"conversion", "/spec/conversion/webhook/clientConfig", admissionv1.WebhookClientConfig{
 				URL: config.URL, CABundle: config.CABundle, Service: serviceOf(config.Service),
 			}})
 		}
@@ -90,19 +93,12 @@ func serviceOf(service *apiextensionsv1.ServiceReference) *admissionv1.ServiceRe
 	return &admissionv1.ServiceReference{Namespace: service.Namespace, Name: service.Name, Path: service.Path, Port: service.Port}
 }
 
-// operation is a step of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
-
 // corrections lists the changes that make a caller reach and trust the manager.
-func (o Options) corrections(c caller, bundle []byte) []operation {
-	var patch []operation
+func (o Options) corrections(c caller, bundle []byte) []jsonpatch.Operation {
+	var patch []jsonpatch.Operation
 	for _, hook := range c.hooks {
-		if want := o.clientConfig(hook.config, bundle); !equality.Semantic.DeepEqual(want, hook.config) {
-			patch = append(patch, operation{"replace", hook.pointer, want})
+		if want := o.clientConfig(hook.Config, bundle); !equality.Semantic.DeepEqual(want, hook.Config) {
+			patch = append(patch, jsonpatch.NewOperation("replace", hook.Pointer, want))
 		}
 	}
 	return patch

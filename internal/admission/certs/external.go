@@ -33,8 +33,8 @@ func (k *Keeper) doubts(callers []caller, pair *tls.Certificate) []error {
 	var doubts []error
 	for _, c := range callers {
 		for _, hook := range c.hooks {
-			if err := verify(pair, hook.config.CABundle, k.options.names()[0], time.Now()); err != nil {
-				doubts = append(doubts, fmt.Errorf("%s (%s): %w", c.source, hook.name, err))
+			if err := verify(pair, hook.Config.CABundle, k.options.names()[0], time.Now()); err != nil {
+				doubts = append(doubts, fmt.Errorf("%s (%s): %w", c.source, hook.Name, err))
 				break
 			}
 		}

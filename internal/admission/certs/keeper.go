@@ -204,7 +204,7 @@ func (k *Keeper) sync(ctx context.Context) error {
 	var problems []error
 	for _, s := range slices.Concat(k.configurations, k.crds) {
 		if object, ok := s.object(); ok {
-			callers = append(callers, caller{source: s, meta: object, hooks: hooksOf(object)})
+			callers = append(callers, caller{source: s, meta: object, hooks: HooksOf(object)})
 		} else if slices.Contains(k.configurations, s) {
 			problems = append(problems, fmt.Errorf("%s does not exist; install it", s))
 		}

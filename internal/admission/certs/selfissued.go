@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
@@ -84,7 +85,7 @@ func (k *Keeper) publish(ctx context.Context, callers []caller, bundle string) e
 		}
 		clearing := c.meta.GetAnnotations()[templateAnnotation] != "" && !s.cleared[c.source]
 		if clearing {
-			patch = append(patch, operation{"replace", "/metadata/annotations/" + templateAnnotation, ""})
+			patch = append(patch, jsonpatch.NewOperation("replace", "/metadata/annotations/"+templateAnnotation, ""))
 		}
 		if len(patch) == 0 {
 			continue

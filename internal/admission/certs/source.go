@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gomodules.xyz/jsonpatch/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -60,8 +61,8 @@ func (s *source) object() (metav1.Object, bool) {
 }
 
 // patch fails with a conflict unless the caller is as it was seen.
-func (c caller) patch(ctx context.Context, operations []operation) error {
-	body, err := json.Marshal(slices.Concat(operations, []operation{{"replace", "/metadata/resourceVersion", c.meta.GetResourceVersion()}}))
+func (c caller) patch(ctx context.Context, operations []jsonpatch.Operation) error {
+	body, err := json.Marshal(slices.Concat(operations, []jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", c.meta.GetResourceVersion())}))
 	if err != nil {
 		return err
 	}

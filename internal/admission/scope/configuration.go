@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -105,27 +106,22 @@ func (c *configuration) write(ctx context.Context, present *stored, interests []
 // patch names only the entries that changed, and of those the installer's only
 // by the fields that the manager owns.
 func (c *configuration) patch(ctx context.Context, present *stored, entries []entry, claims *string) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value,omitempty"`
-	}
-	patch := []operation{{"replace", "/metadata/resourceVersion", present.ResourceVersion}}
+	patch := []jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", present.ResourceVersion)}
 	claimsPath := "/metadata/annotations/" + strings.ReplaceAll(claimsAnnotation, "/", "~1")
 	switch _, had := present.Annotations[claimsAnnotation]; {
 	case claims != nil && present.Annotations == nil:
-		patch = append(patch, operation{"add", "/metadata/annotations", map[string]string{claimsAnnotation: *claims}})
+		patch = append(patch, jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{claimsAnnotation: *claims}))
 	case claims != nil:
-		patch = append(patch, operation{"add", claimsPath, *claims})
+		patch = append(patch, jsonpatch.NewOperation("add", claimsPath, *claims))
 	case had:
-		patch = append(patch, operation{Op: "remove", Path: claimsPath})
+		patch = append(patch, jsonpatch.NewOperation("remove", claimsPath, nil))
 	}
 	// Entries keep their order, and new ones come last.
 	next := 0
 	for _, before := range present.Webhooks {
 		path := "/webhooks/" + strconv.Itoa(next)
 		if next == len(entries) || entries[next].Name != before.Name {
-			patch = append(patch, operation{Op: "remove", Path: path})
+			patch = append(patch, jsonpatch.NewOperation("remove", path, nil))
 			continue
 		}
 		after := entries[next]
@@ -133,13 +129,13 @@ func (c *configuration) patch(ctx context.Context, present *stored, entries []en
 		switch {
 		case equality.Semantic.DeepEqual(before, after):
 		case slices.ContainsFunc(c.hooks, func(h Hook) bool { return h.isVariant(after) }):
-			patch = append(patch, operation{"replace", path, after})
+			patch = append(patch, jsonpatch.NewOperation("replace", path, after))
 		default:
-			patch = append(patch, operation{"add", path + "/rules", after.Rules}, operation{"add", path + "/matchConditions", after.MatchConditions})
+			patch = append(patch, jsonpatch.NewOperation("add", path+"/rules", after.Rules), jsonpatch.NewOperation("add", path+"/matchConditions", after.MatchConditions))
 		}
 	}
 	for _, added := range entries[next:] {
-		patch = append(patch, operation{"add", "/webhooks/-", added})
+		patch = append(patch, jsonpatch.NewOperation("add", "/webhooks/-", added))
 	}
 	body, err := json.Marshal(patch)
 	if err == nil {

@@ -20,6 +20,10 @@ import (
 type Options struct {
 	// Namespace is the manager's own, where probes are made.
 	Namespace string
+	// WatchNamespace, if set, is the only one that the cache covers.
+	WatchNamespace string
+	// CheckLead fails once another manager may lead, and this one's cache may be far behind.
+	CheckLead func() error
 	Hooks     []Hook
 	Sources   []Source
 	// Standing interests follow from the gates, and need no object.

@@ -95,6 +95,9 @@ func (n *narrower) narrowOne(ctx context.Context, c *configuration) (pending boo
 		}
 		interests = append(interests, found...)
 	}
+	if err := n.CheckLead(); err != nil {
+		return false, err
+	}
 	_, err = c.write(ctx, present, interests, claims, false)
 	return len(claims) > 0, err
 }

@@ -131,7 +131,8 @@ func (k *Keeper) writeClaims(ctx context.Context, c *configuration, claims []cla
 // holds the objects that were stored just before the pod was sent.
 func (k *Keeper) CatchUp(ctx context.Context, creation *pods.Creation) error {
 	for _, c := range ptr.Deref(k.configurations[mutating].claims.Load(), nil) {
-		if !c.mayConcern(creation.Pod) {
+		uncached := k.WatchNamespace != "" && c.Namespace != "" && c.Namespace != k.WatchNamespace
+		if uncached || !c.mayConcern(creation.Pod) {
 			continue
 		}
 		err := wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(ctx context.Context) (bool, error) {

@@ -23,6 +23,7 @@ import (
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"refit.dev/refit/internal/agent/cri"
+	"refit.dev/refit/internal/brief"
 )
 
 const (
@@ -41,7 +42,7 @@ type Result struct {
 }
 
 func result(ok bool, message string) (Result, error) {
-	return Result{ok, strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")}, nil
+	return Result{ok, brief.Cut(message, maxMessage)}, nil
 }
 
 // Exec runs a command in a container, named by the runtime's own ID. The message

@@ -74,9 +74,10 @@ func (k *keeper) move(ctx context.Context, way pinner, c *container, wanted cpus
 	if err := verdict(); err == nil || errors.Is(err, errUnconfirmed) {
 		return err
 	}
-	if err = way.write(ctx, c.id, wanted, &made); err == nil {
+	err = way.write(ctx, c.id, wanted, &made)
+	// Also after a failure: a container that has just ended overlaps no one.
+	if c.observed, c.unread = way.read(ctx, c.id); err == nil {
 		k.file.Pins[c.id] = made
-		c.observed, c.unread = way.read(ctx, c.id)
 		err = verdict()
 	}
 	k.metrics.count(err)

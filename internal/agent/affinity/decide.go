@@ -61,9 +61,11 @@ func decide(s *snapshot) decision {
 	if s.settings.Memory.Policy == v1alpha1.MemoryBestEffort && !engine.CountsMemory() {
 		d.message = "the memory policy has no effect: the system does not tell the memory of each NUMA node"
 	}
-	requests := make([]allocator.Pod, len(s.pods))
-	for i, pod := range s.pods {
-		requests[i] = allocator.Pod{UID: pod.uid, Containers: containersOf(pod.Pod)}
+	var requests []allocator.Pod
+	for _, pod := range s.pods {
+		if !pod.mayBeIsolated {
+			requests = append(requests, allocator.Pod{UID: pod.uid, Containers: containersOf(pod.Pod)})
+		}
 	}
 	held := s.state.Assignments
 	if s.state.Topology != s.whole.Fingerprint() {

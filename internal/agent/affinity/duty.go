@@ -83,7 +83,7 @@ func (k *keeper) pass(ctx context.Context, _ string) (time.Duration, error) {
 		settings = object.Spec.Settings
 	}
 	pods := k.kit.Pods.List()
-	if !published && !k.file.exists() {
+	if !published && !k.mayHavePins() {
 		k.metrics.show(v1alpha1.NodeTopologyStatus{})
 		return 0, k.reportPods(ctx, pods, nil)
 	}
@@ -105,10 +105,12 @@ func (k *keeper) pass(ctx context.Context, _ string) (time.Duration, error) {
 	return k.Period, err
 }
 
+func (k *keeper) mayHavePins() bool { return k.lost || k.file.exists() }
+
 // part gives the CPUs back if the agent is stopped because the gate was turned off. Helm takes the
 // rights away before it replaces the pod, and on Linux the next agent cannot see the state file.
 func (k *keeper) part(ctx context.Context) {
-	if !k.file.exists() {
+	if !k.mayHavePins() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
@@ -137,7 +139,7 @@ func Retire(kit *duty.Kit, options Options) duty.Run {
 }
 
 func (k *keeper) giveBack(ctx context.Context) error {
-	if !k.file.exists() {
+	if !k.mayHavePins() {
 		return nil
 	}
 	seen, err := k.gather(ctx, nil, nil)
@@ -148,7 +150,7 @@ func (k *keeper) giveBack(ctx context.Context) error {
 	if err := k.act(ctx, seen, &decided); err != nil {
 		return err
 	}
-	if k.file.exists() {
+	if k.mayHavePins() {
 		return errors.New("not every pin could be undone: " + decided.message)
 	}
 	k.kit.Logger.Info("Gave every CPU back, as the feature is off")

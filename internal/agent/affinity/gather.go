@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/internal/affinity/topology"
 	"refit.dev/refit/internal/agent/cri"
 	"refit.dev/refit/internal/agent/kube"
+	"refit.dev/refit/internal/is"
 )
 
 // snapshot is all that a decision rests on.
@@ -43,6 +44,8 @@ type snapshot struct {
 type member struct {
 	*corev1.Pod
 	uid string
+	// mayBeIsolated holds until a sandbox tells the handler of the pod's RuntimeClass.
+	mayBeIsolated bool
 }
 
 // container is a running one.
@@ -59,7 +62,7 @@ func (k *keeper) gather(ctx context.Context, settings *v1alpha1.AffinitySettings
 	}
 	s := &snapshot{settings: settings}
 	if s.whole, s.doubt = k.Machine.Topology(); s.doubt == nil {
-		s.doubt = k.recall(s)
+		s.doubt = k.recall(s, pods)
 	}
 	if s.doubt == nil {
 		s.usable, s.doubt = k.Machine.Usable(s.whole)
@@ -83,8 +86,11 @@ func (k *keeper) gather(ctx context.Context, settings *v1alpha1.AffinitySettings
 }
 
 // recall adds the stored state, and from it the memory of the NUMA nodes.
-func (k *keeper) recall(s *snapshot) error {
+func (k *keeper) recall(s *snapshot, pods []*corev1.Pod) error {
 	corruption, err := k.file.load()
+	if err != nil {
+		return err
+	}
 	if corruption != nil {
 		k.lost = true
 		k.record(corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: k.kit.Node, UID: types.UID(k.kit.Node)}, corev1.EventTypeWarning, "AffinityStateRebuilt",
@@ -97,8 +103,14 @@ func (k *keeper) recall(s *snapshot) error {
 			maps.Copy(k.memory, s.state.Memory)
 		}
 		for _, node := range s.whole.Nodes {
-			if k.Machine.Jobs == nil || node.Memory > k.memory[node.ID] {
+			switch stored := k.memory[node.ID]; {
+			case k.Machine.Jobs == nil:
 				k.memory[node.ID] = node.Memory
+			case stored == 0 && node.Memory > 0:
+				// Windows tells only what is free, and the running pods are about to be charged.
+				k.memory[node.ID] = node.Memory + promisedMemory(pods)/int64(len(s.whole.Nodes))
+			default:
+				k.memory[node.ID] = max(stored, node.Memory)
 			}
 		}
 	}
@@ -106,7 +118,18 @@ func (k *keeper) recall(s *snapshot) error {
 	for i, node := range s.whole.Nodes {
 		s.whole.Nodes[i].Memory = k.memory[node.ID]
 	}
-	return err
+	return nil
+}
+
+func promisedMemory(pods []*corev1.Pod) (bytes int64) {
+	for _, pod := range pods {
+		for _, c := range containersOf(pod) {
+			if pod.Status.Phase == corev1.PodRunning {
+				bytes += c.Memory
+			}
+		}
+	}
+	return bytes
 }
 
 func (s *snapshot) findContainers(ctx context.Context, runtime *cri.Runtime, pods []*corev1.Pod) error {
@@ -120,8 +143,9 @@ func (s *snapshot) findContainers(ctx context.Context, runtime *cri.Runtime, pod
 	if err != nil {
 		return err
 	}
-	exempt, taken := map[string]bool{}, map[string]bool{}
+	exempt, taken, housed := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, sandbox := range sandboxes.Items {
+		housed[sandbox.GetMetadata().GetUid()] = true
 		if strings.Contains(sandbox.RuntimeHandler, "hyperv") {
 			exempt[sandbox.GetMetadata().GetUid()] = true
 		}
@@ -135,8 +159,8 @@ func (s *snapshot) findContainers(ctx context.Context, runtime *cri.Runtime, pod
 		if static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static != "" && !taken[static] {
 			uid, taken[static] = static, true
 		}
-		if exempt[uid] = exempt[uid] || kube.HostProcess(pod); !exempt[uid] && !finished(pod) {
-			s.pods = append(s.pods, member{pod, uid})
+		if exempt[uid] = exempt[uid] || kube.HostProcess(pod); !exempt[uid] && !is.Ended(pod) {
+			s.pods = append(s.pods, member{pod, uid, pod.Spec.RuntimeClassName != nil && !housed[uid] && s.state.Assignments[uid] == nil})
 		}
 	}
 	slices.SortFunc(s.pods, func(a, b member) int {
@@ -150,8 +174,4 @@ func (s *snapshot) findContainers(ctx context.Context, runtime *cri.Runtime, pod
 		}
 	}
 	return nil
-}
-
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }

@@ -16,6 +16,7 @@ import (
 
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent/kube"
+	"refit.dev/refit/internal/is"
 )
 
 func (k *keeper) publish(ctx context.Context, object *v1alpha1.NodeTopology, status v1alpha1.NodeTopologyStatus) error {
@@ -37,7 +38,7 @@ func (k *keeper) reportPods(ctx context.Context, pods []*corev1.Pod, targets []*
 			written[pod.UID] = pod.ResourceVersion
 			continue
 		}
-		if finished(pod) || pod.DeletionTimestamp != nil {
+		if is.Ended(pod) || pod.DeletionTimestamp != nil {
 			continue
 		}
 		changed, err := k.reportPod(ctx, pod, targets)

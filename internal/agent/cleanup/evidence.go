@@ -15,6 +15,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent/cri"
 	"refit.dev/refit/internal/image/safety"
+	"refit.dev/refit/internal/is"
 )
 
 var errNoSandboxImage = errors.New("the runtime names no sandbox image and pins none, so any image might be it")
@@ -107,7 +108,7 @@ func (e *evidence) guard(ctx context.Context, pods []*corev1.Pod) (*safety.Guard
 		}
 	}
 	for _, pod := range pods {
-		if !safety.Finished(pod) {
+		if !is.Ended(pod) {
 			for _, image := range safety.ImagesOf(&pod.Spec) {
 				guard.Hold(image, v1alpha1.KeptForPod, "pod "+pod.Namespace+"/"+pod.Name)
 			}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/image/safety"
 )
 
@@ -97,7 +97,7 @@ func (r request) report(outcomes []v1alpha1.ImageOutcome) v1alpha1.CleanupReport
 	report.Omitted = int32(len(all) - len(report.Images))
 	for _, entry := range r.entries {
 		if !found[entry] && len(report.NotOnNode) < maxNotOnNode {
-			report.NotOnNode, found[entry] = append(report.NotOnNode, brief(entry)), true
+			report.NotOnNode, found[entry] = append(report.NotOnNode, brief.Cut(entry, maxText)), true
 		}
 	}
 	return report
@@ -128,5 +128,3 @@ func summary(report v1alpha1.CleanupReport, dryRun bool) string {
 	}
 	return text
 }
-
-func brief(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "?") }

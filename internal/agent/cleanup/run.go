@@ -16,6 +16,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent/cri"
 	"refit.dev/refit/internal/agent/kube"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/image/safety"
 )
 
@@ -42,7 +43,7 @@ func (c *cleaner) run(ctx context.Context, order *v1alpha1.NodeCleanup) *v1alpha
 	answer := &v1alpha1.NodeCleanupStatus{Phase: v1alpha1.CleanupSucceeded, CleanupReport: asked.report(outcomes)}
 	switch {
 	case err != nil:
-		answer.Phase, answer.Message = v1alpha1.CleanupFailed, brief(err.Error())
+		answer.Phase, answer.Message = v1alpha1.CleanupFailed, brief.Cut(err.Error(), maxText)
 		answer.NotOnNode = nil
 		c.kit.Logger.Error(err, "Cleanup stopped", "run", order.Name)
 	case asked.offer && answer.Removed > 0:
@@ -182,7 +183,7 @@ func (r *run) remove(ctx context.Context, asked request, listed v1alpha1.LocalIm
 	if outcome.Removed = err == nil || status.Code(err) == codes.NotFound; outcome.Removed {
 		r.usage.forget(image.ID)
 	} else {
-		outcome.Reason, outcome.Detail = v1alpha1.KeptRefused, brief(status.Convert(err).Message())
+		outcome.Reason, outcome.Detail = v1alpha1.KeptRefused, brief.Cut(status.Convert(err).Message(), maxText)
 	}
 	return outcome, nil
 }

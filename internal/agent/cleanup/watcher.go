@@ -14,6 +14,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent/duty"
 	"refit.dev/refit/internal/agent/kube"
+	"refit.dev/refit/internal/brief"
 )
 
 // watcher tells the manager which images to keep are missing, and which others
@@ -54,7 +55,7 @@ func (w *watcher) pass(ctx context.Context, node string) (time.Duration, error) 
 	turns := w.usage.turns.Load()
 	status, err := w.survey(ctx, policy.Spec)
 	if err != nil {
-		status = v1alpha1.NodeImagePolicyStatus{Message: brief(err.Error())}
+		status = v1alpha1.NodeImagePolicyStatus{Message: brief.Cut(err.Error(), maxText)}
 	} else if (turns%2 == 1 || turns != w.usage.turns.Load()) && policy.Status.ObservedGeneration == policy.Generation {
 		status.Unused = policy.Status.Unused // what a run has half removed would only start another
 	}

@@ -1,9 +1,7 @@
 package cri
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
+	"refit.dev/refit/internal/pipe"
 )
 
 // Location says where runtimes listen. Each system reads its own fields, so
@@ -24,16 +22,13 @@ func DefaultLocation() Location {
 // Pipe is the address of a named pipe on this machine, as a flag's value.
 type Pipe string
 
-var localPipe = regexp.MustCompile(`^npipe://(?://)?\./pipe/([^?#%\s]+)$`)
-
-// Set refuses all else: a runtime behind a port or on another host has no authentication.
+// Set refuses any other address.
 func (p *Pipe) Set(address string) error {
-	match := localPipe.FindStringSubmatch(strings.ReplaceAll(address, `\`, "/"))
-	if match == nil || strings.Contains(match[1], "..") {
-		return fmt.Errorf("%q is not a named pipe of this machine: only npipe is accepted, as in npipe://./pipe/containerd-containerd", address)
+	parsed, err := pipe.Parse(address)
+	if err == nil {
+		*p = Pipe(parsed)
 	}
-	*p = Pipe("npipe://./pipe/" + match[1])
-	return nil
+	return err
 }
 
 // String returns the address.

@@ -22,7 +22,6 @@ const (
 	PodUIDLabel            = "io.kubernetes.pod.uid"
 	PodNameLabel           = "io.kubernetes.pod.name"
 	PodNamespaceLabel      = "io.kubernetes.pod.namespace"
-	ContainerNameLabel     = "io.kubernetes.container.name"
 	RestartCountAnnotation = "io.kubernetes.container.restartCount"
 	HashAnnotation         = "io.kubernetes.container.hash"
 )

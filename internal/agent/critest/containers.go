@@ -100,7 +100,7 @@ func (c Container) listed() *runtimeapi.Container {
 		ImageRef:    c.ImageRef,
 		State:       runtimeapi.ContainerState_CONTAINER_RUNNING,
 		CreatedAt:   c.StartedAt.UnixNano(),
-		Labels:      map[string]string{cri.PodUIDLabel: string(c.Pod), cri.ContainerNameLabel: c.Name},
+		Labels:      map[string]string{cri.PodUIDLabel: string(c.Pod)},
 		Annotations: map[string]string{cri.RestartCountAnnotation: strconv.Itoa(int(c.RestartCount))},
 	}
 	maps.Copy(listed.Annotations, c.Annotations)

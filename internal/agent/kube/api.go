@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -127,12 +128,7 @@ func (r *Resource[T]) Patch(ctx context.Context, namespace, name string, format 
 
 // ReplaceStatus is UpdateStatus for a caller that may only patch.
 func (r *Resource[T]) ReplaceStatus(ctx context.Context, read T, status any) (T, error) {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", read.GetResourceVersion()}, {"add", "/status", status}})
+	patch, err := json.Marshal([]jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", read.GetResourceVersion()), jsonpatch.NewOperation("add", "/status", status)})
 	if err != nil {
 		return read, err
 	}

@@ -1,6 +1,10 @@
 package kube
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // TrimPod drops the bulk of a pod: scheduling, all volumes but images, and of its
 // containers all but name, image, ports, hooks, restart policy, and the names and sources
@@ -27,7 +31,7 @@ func TrimPod(pod *corev1.Pod) {
 			c := &containers[i]
 			var kept corev1.ResourceRequirements
 			if pod.Status.QOSClass == corev1.PodQOSGuaranteed {
-				kept.Requests = c.Resources.Requests
+				kept.Requests = granted(pod, c)
 			}
 			*c = corev1.Container{
 				Name: c.Name, Image: c.Image, Ports: c.Ports, Lifecycle: c.Lifecycle, Env: c.Env,
@@ -44,6 +48,16 @@ func TrimPod(pod *corev1.Pod) {
 			s.VolumeMounts, s.Resources, s.AllocatedResources, s.User = nil, nil, nil, nil
 		}
 	}
+}
+
+// granted differs from the requests while the kubelet defers or refuses a resize.
+func granted(pod *corev1.Pod, c *corev1.Container) corev1.ResourceList {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if status.Name == c.Name && len(status.AllocatedResources) > 0 {
+			return status.AllocatedResources
+		}
+	}
+	return c.Resources.Requests
 }
 
 // HostProcess reports whether the pod's containers run on a Windows host itself. Either all do, or none.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/brief"
 )
 
 const (
@@ -95,7 +96,7 @@ func statusPatch(status v1alpha1.NodePodProbeStatus) ([]byte, error) {
 	for limit := maxMessage; ; limit /= 2 {
 		for _, entry := range status.PodProbeStatuses {
 			for i := range entry.ProbeStates {
-				entry.ProbeStates[i].Message = cut(entry.ProbeStates[i].Message, limit)
+				entry.ProbeStates[i].Message = brief.Cut(entry.ProbeStates[i].Message, limit)
 			}
 		}
 		if encoded, err := json.Marshal(patch); err != nil || len(encoded) <= maxStatus || limit == 0 {

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/agent/action"
+	"refit.dev/refit/internal/brief"
 )
 
 const (
@@ -77,7 +77,7 @@ func (v *verdict) record(result action.Result, probe *corev1.Probe, now time.Tim
 // runtimes put a new ID into each error.
 func (v *verdict) explain(err error, now time.Time) {
 	if v.State == v1alpha1.ProbeUnknown && v.Message == "" {
-		v.set(v1alpha1.ProbeUnknown, cut("cannot run the probe: "+err.Error(), maxMessage), now)
+		v.set(v1alpha1.ProbeUnknown, brief.Cut("cannot run the probe: "+err.Error(), maxMessage), now)
 	}
 }
 
@@ -91,5 +91,3 @@ func (v *verdict) set(next v1alpha1.ProbeState, message string, now time.Time) {
 
 // seconds reads one of a probe's times, for which 0 means 1.
 func seconds(value int32) time.Duration { return time.Duration(max(1, value)) * time.Second }
-
-func cut(text string, bytes int) string { return strings.ToValidUTF8(text[:min(len(text), bytes)], "") }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +24,11 @@ func (s *Session) Prune(ctx context.Context, names []string, dryRun, yes bool) e
 		entries = nil
 	}
 	for _, name := range names {
-		entries = append(entries, entryOf(name))
+		entry, err := entryOf(name)
+		if err != nil {
+			return err
+		}
+		entries = append(entries, entry)
 	}
 	preview := dryRun || !yes
 	report, err := s.ask(ctx, "Pruning", func(string) *v1alpha1.NodeCleanupSpec {
@@ -63,15 +69,26 @@ func (s *Session) Prune(ctx context.Context, names []string, dryRun, yes bool) e
 	return errors.Join(faults, s.printPruned(report, entries))
 }
 
+var (
+	digestPattern = regexp.MustCompile(`^[a-z0-9]+:[0-9a-f]+$`)
+	bareIDPattern = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+)
+
 // entryOf spells a name as runtimes list it.
-func entryOf(name string) string {
-	if _, digest, pinned := strings.Cut(name, "@"); pinned {
-		return digest
+func entryOf(name string) (string, error) {
+	switch _, digest, pinned := strings.Cut(name, "@"); {
+	case pinned && !digestPattern.MatchString(digest):
+		return "", fmt.Errorf("%q has no digest after its @; give one such as sha256:..., or a tag", name)
+	case pinned:
+		return digest, nil
+	case bareIDPattern.MatchString(name) && len(name) < 64:
+		return "", fmt.Errorf("%q is a shortened ID; refit images list -o json has the whole one", name)
+	case bareIDPattern.MatchString(name):
+		return "sha256:" + name, nil
+	case name == v1alpha1.EveryImage || strings.HasPrefix(name, "sha256:"):
+		return name, nil
 	}
-	if name == v1alpha1.EveryImage || strings.HasPrefix(name, "sha256:") {
-		return name
-	}
-	return safety.FullName(name)
+	return safety.FullName(name), nil
 }
 
 func (s *Session) printPruned(report Report, entries []string) error {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/workload/daemonset/planner"
 )
 
@@ -42,7 +43,7 @@ func (m *migration) pods(ctx context.Context) ([]*corev1.Pod, error) {
 }
 
 func active(pod *corev1.Pod) bool {
-	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	return !is.Ended(pod)
 }
 
 // editPods changes the active pods that a set controls, or with nil those that nobody does.

@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/refit/internal/cli/terminal"
 	"refit.dev/refit/internal/node"
+	"refit.dev/refit/internal/node/discovery"
 	"refit.dev/refit/internal/node/kubeletconfig"
 )
 
@@ -39,7 +40,11 @@ The node must be drained, unless --kubeconfig is given.`,
 			return err
 		}
 		if kubeconfig != "" {
-			config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+			file, err := discovery.ReadKubeconfig("--kubeconfig", kubeconfig)
+			if err != nil {
+				return err
+			}
+			config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
 			if err == nil {
 				options.Admin, err = kubernetes.NewForConfig(config)
 			}

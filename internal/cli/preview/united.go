@@ -121,11 +121,15 @@ func previewNative(workload client.Object, changed bool, pods []*corev1.Pod) Wor
 		}
 		return fateOf(pod, forecast.Unchanged, "")
 	}
+	bounded := func(replicas *int32) int32 {
+		w.CutShort = ptr.Deref(replicas, 1) > forecast.MaxLives
+		return min(ptr.Deref(replicas, 1), forecast.MaxLives)
+	}
 	const surplus = "it is beyond the pods wanted"
 	newPod := forecast.Fate{Namespace: workload.GetNamespace(), Verdict: forecast.Add}
 	switch set := workload.(type) {
 	case *appsv1.Deployment:
-		replicas := int(ptr.Deref(set.Spec.Replicas, 1))
+		replicas := int(bounded(set.Spec.Replicas))
 		for i, pod := range pods {
 			fate := kept(pod, set.Spec.Paused)
 			if i >= replicas {
@@ -146,7 +150,7 @@ func previewNative(workload client.Object, changed bool, pods []*corev1.Pod) Wor
 		}
 		strategy, start := set.Spec.UpdateStrategy, ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 		partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
-		for rank := range ptr.Deref(set.Spec.Replicas, 1) {
+		for rank := range bounded(set.Spec.Replicas) {
 			newPod.Name = set.Name + "-" + strconv.Itoa(int(start+rank))
 			if pod := byName[newPod.Name]; pod != nil {
 				w.Pods = append(w.Pods, kept(pod, rank < partition || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType))

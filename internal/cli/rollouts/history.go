@@ -129,7 +129,9 @@ func Undo(ctx context.Context, cluster *access.Cluster, object client.Object, to
 	// A revision that OpenKruise stored has the template in the older version's form.
 	if united, ok := object.(*v1beta1.UnitedDeployment); ok && (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) {
 		object = &v1alpha1.UnitedDeployment{ObjectMeta: united.ObjectMeta}
-		err = send()
+		if send() == nil {
+			err = nil
+		}
 	}
 	return object.GetGeneration() != before, err
 }

@@ -19,10 +19,10 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/cli/access"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/budget"
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/pod/sidecar/spec"
-	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -138,7 +138,7 @@ func (r SetRestart) members(ctx context.Context, cluster *access.Cluster, set cl
 	native := func(selector *metav1.LabelSelector) ([]member, error) {
 		pods, err := cluster.Selected(ctx, set.GetNamespace(), selector)
 		for i := range pods {
-			add(&pods[i], podedit.Condition(&pods[i], corev1.PodReady).Status == corev1.ConditionTrue)
+			add(&pods[i], is.Ready(&pods[i]))
 		}
 		return members, err
 	}

@@ -18,7 +18,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/cli/access"
-	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/workload"
 )
@@ -188,7 +188,7 @@ func (p *Picture) addNative(ctx context.Context, cluster *access.Cluster, subset
 	for i := range pods {
 		revision := pods[i].Labels[pub.UnitedRevisionLabel]
 		standing := rollout.Standing{Revision: revision, Updated: revision == subset.GetLabels()[pub.UnitedRevisionLabel]}
-		p.count(standing, stateOf(&pods[i], podedit.Condition(&pods[i], corev1.PodReady).Status == corev1.ConditionTrue))
+		p.count(standing, stateOf(&pods[i], is.Ready(&pods[i])))
 	}
 	return err
 }

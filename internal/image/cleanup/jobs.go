@@ -15,7 +15,7 @@ import (
 
 	eraserv1 "refit.dev/refit/api/eraser/v1"
 	"refit.dev/refit/api/refit/v1alpha1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/image/holds"
 )
 

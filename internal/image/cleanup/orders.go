@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,12 +16,17 @@ import (
 
 	eraserv1 "refit.dev/refit/api/eraser/v1"
 	"refit.dev/refit/api/refit/v1alpha1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/image/holds"
+	"refit.dev/refit/internal/is"
 )
 
 // keptRecords is how many finished NodeCleanups a node keeps from each origin.
 const keptRecords = 3
+
+// briefingPeriod catches the changes that no watch tells of: revisions, pods and labels.
+const briefingPeriod = 10 * time.Second
 
 type orders struct{ *shared }
 
@@ -96,6 +100,7 @@ func (t *turn) decide(ctx context.Context) (err error) {
 			return err
 		}
 		status.Phase, status.Message, status.Briefing = v1alpha1.CleanupRunning, "the agent is at work", briefing
+		t.In(briefingPeriod)
 	}
 	return nil
 }
@@ -123,7 +128,7 @@ func (t *turn) gather(ctx context.Context) (gone string, _ error) {
 
 // skips lets a request that only reports pass the filter.
 func skips(settings *holds.Settings, order *v1alpha1.NodeCleanup, node *corev1.Node) string {
-	if node.Labels["type"] == "virtual-kubelet" {
+	if is.Virtual(node) {
 		return "a virtual kubelet has no agent"
 	}
 	if len(order.Spec.Images) == 0 && order.Labels[v1alpha1.JobLabel] == "" {
@@ -175,7 +180,7 @@ func (t *turn) end(phase v1alpha1.CleanupPhase, message string) {
 	}
 }
 
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 1024)], "?") }
+func clip(text string) string { return brief.Cut(text, 1024) }
 
 func (o orders) prune(ctx context.Context, ended *v1alpha1.NodeCleanup) error {
 	all, err := o.Cache.OnNode(ctx, ended.Spec.NodeName, ended.Labels[v1alpha1.OriginLabel])

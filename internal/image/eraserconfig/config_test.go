@@ -89,6 +89,7 @@ func TestAFaultNamesItsLineOrKey(t *testing.T) {
 		head + "manager: {runtime: {name: docker}}":                       "manager.runtime.name",
 		head + "manager: {runtime: {address: 'unix:///a'}}":               "manager.runtime.name",
 		head + "manager: {runtime: {name: crio, address: 'tcp://a:1'}}":   "only unix",
+		head + "manager: {runtime: {windowsAddress: 'npipe://./pipe/'}}":  "only npipe",
 		head + "manager: {runtime: {windowsAddress: 'tcp://a:1'}}":        "only npipe",
 		head + "manager: {scheduling: {repeatInterval: 1d}}":              "manager.scheduling.repeatInterval",
 		head + "manager: {scheduling: {repeatInterval: 0}}":               "manager.scheduling.repeatInterval",
@@ -108,11 +109,12 @@ func TestAFaultNamesItsLineOrKey(t *testing.T) {
 
 func TestRiskySettingsAreWarnedOf(t *testing.T) {
 	for text, phrase := range map[string]string{
-		"components: {scaner: {enabled: true}}":                                                   `unknown field "scaner"`,
-		"manager: {nodeFilter: {type: include, selectors: [kubernetes.io/os=windows]}}":           "every Windows node",
-		"components: {scanner: {enabled: true, image: {tag: v1}}}":                                "SYSTEM",
-		"components: {scanner: {enabled: true}}":                                                  "nothing is scanned",
-		"components: {scanner: {enabled: true, config: 'vulnerabilities: {severities: [hihg]}'}}": "vulnerabilities.severities",
+		"components: {scaner: {enabled: true}}":                                                            `unknown field "scaner"`,
+		"manager: {nodeFilter: {type: include, selectors: [kubernetes.io/os=windows]}}":                    "every Windows node",
+		"components: {scanner: {enabled: true, image: {tag: v1}}}":                                         "SYSTEM",
+		"components: {scanner: {enabled: true}}":                                                           "nothing is scanned",
+		"components: {scanner: {enabled: true, config: 'vulnerabilities: {ignoredStatuses: [wont_fix]}'}}": "vulnerabilities.ignoredStatuses",
+		"components: {scanner: {enabled: true, config: 'vulnerabilities: {severities: [hihg]}'}}":          "vulnerabilities.severities",
 	} {
 		if warnings := parse(t, head+text).Warnings; !strings.Contains(strings.Join(warnings, "\n"), phrase) {
 			t.Errorf("%s: %q", text, warnings)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	eraserv1 "refit.dev/refit/api/eraser/v1"
+	"refit.dev/refit/internal/pipe"
 )
 
 const defaultWindowsAddress = "npipe://./pipe/containerd-containerd"
@@ -49,8 +50,8 @@ func readRuntime(text json.RawMessage, isObject bool, bad *faults) Runtime {
 	if socket, isSocket := strings.CutPrefix(r.Address, "unix://"); r.Address != "" && (!isSocket || !path.IsAbs(socket)) {
 		bad.add("manager.runtime.address", "%q is no socket; only unix is dialled, as in %s", r.Address, defaultAddresses["containerd"])
 	}
-	if pipe := strings.ReplaceAll(r.Pipe(), `\`, "/"); pipe != "" && !strings.HasPrefix(pipe, "npipe://./pipe/") && !strings.HasPrefix(pipe, "npipe:////./pipe/") {
-		bad.add("manager.runtime.windowsAddress", "%q is no pipe of the node; only npipe is dialled, as in %s", r.Pipe(), defaultWindowsAddress)
+	if _, err := pipe.Parse(r.Pipe()); err != nil && r.Pipe() != "" {
+		bad.add("manager.runtime.windowsAddress", "%v", err)
 	}
 	r.Address, r.Name = cmp.Or(r.Address, defaultAddresses[r.Name]), cmp.Or(r.Name, "containerd")
 	return r

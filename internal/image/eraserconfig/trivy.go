@@ -2,6 +2,7 @@ package eraserconfig
 
 import (
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -45,6 +46,13 @@ func ParseTrivy(text string) (*Trivy, error) {
 	bad.oneOf("vulnerabilities.types", v.Types, "os", "library")
 	bad.oneOf("vulnerabilities.securityChecks", v.SecurityChecks, "vuln", "secret", "config", "misconfig", "license")
 	bad.oneOf("vulnerabilities.severities", v.Severities, "critical", "high", "medium", "low", "unknown")
+	bad.oneOf("vulnerabilities.ignoredStatuses", v.IgnoredStatuses,
+		"unknown", "not_affected", "affected", "fixed", "under_investigation", "will_not_fix", "fix_deferred", "end_of_life")
+	for _, values := range [][]string{v.Types, v.SecurityChecks, v.IgnoredStatuses} {
+		for i := range values {
+			values[i] = strings.ToLower(values[i])
+		}
+	}
 	return t, errors.Join(bad...)
 }
 

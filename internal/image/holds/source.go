@@ -22,8 +22,8 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/api/refit/v1alpha1"
-	"refit.dev/refit/internal/image/safety"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/is"
 )
 
 // MaxBytes bounds a briefing, and a request, so that a NodeCleanup fits the API server's limit.
@@ -185,7 +185,7 @@ func (s *Source) nodesOf(ctx context.Context, namespace string, job pub.ImagePul
 	err := s.Client.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: byPod}, client.UnsafeDisableDeepCopy)
 	names := sets.New[string]()
 	for i := range pods.Items {
-		if !safety.Finished(&pods.Items[i]) {
+		if !is.Ended(&pods.Items[i]) {
 			names.Insert(pods.Items[i].Spec.NodeName)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/is"
 )
 
 type controller struct {
@@ -75,7 +76,7 @@ func servedNode(ctx context.Context, reader client.Reader, name string) (*corev1
 }
 
 func (c *controller) create(ctx context.Context, node *corev1.Node, clock *alarm.Alarm) error {
-	if node == nil || node.Labels["type"] == "virtual-kubelet" {
+	if node == nil || is.Virtual(node) {
 		return nil
 	}
 	if ready, since := readiness(node); !ready || c.CreationDelay > 0 && !clock.Passed(since.Add(c.CreationDelay)) {

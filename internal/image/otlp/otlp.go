@@ -22,10 +22,13 @@ type Meter struct {
 	meter  metric.Meter
 }
 
+// maxSeries leaves one for each node, and bounds the memory where nodes come and go.
+const maxSeries = 20_000
+
 // NewMeter starts nothing in the background.
 func NewMeter(service string) *Meter {
 	reader := sdk.NewManualReader()
-	provider := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithCardinalityLimit(0), // a series for each node
+	provider := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithCardinalityLimit(maxSeries),
 		sdk.WithResource(resource.NewSchemaless(attribute.String("service.name", service))))
 	return &Meter{reader, provider.Meter("eraser")}
 }

@@ -13,6 +13,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/image/imageref"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/is"
 )
 
 const defaultStartupDeadline = 10 * time.Minute
@@ -42,7 +43,7 @@ func read(given *v1alpha1.ImagePolicy) policy {
 }
 
 func (p policy) selects(node *corev1.Node) bool {
-	return node.Labels["type"] != "virtual-kubelet" && p.selector.Matches(labels.Set(node.Labels))
+	return !is.Virtual(node) && p.selector.Matches(labels.Set(node.Labels))
 }
 
 // merged is what all policies together want of one node.

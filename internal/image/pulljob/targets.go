@@ -18,6 +18,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -75,7 +76,7 @@ func (c *controller) nodesOfPods(ctx context.Context, job *v1beta1.ImagePullJob)
 }
 
 func holdsNode(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	return pod.Spec.NodeName != "" && is.Active(pod)
 }
 
 // nodesInOrder goes by name, unless the job pulls ahead of a workload's update.

@@ -20,8 +20,3 @@ func ImagesOf(spec *corev1.PodSpec) []string {
 	}
 	return images
 }
-
-// Finished reports whether a pod will start no more containers.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}

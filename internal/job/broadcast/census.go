@@ -2,6 +2,7 @@ package broadcast
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,7 +11,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/nodefit"
 )
 
@@ -51,7 +53,7 @@ func takeCensus(job *v1beta1.BroadcastJob, template *corev1.PodSpec, nodes []cor
 		case pod.DeletionTimestamp == nil:
 			s.pods = append(s.pods, pod)
 			c.count(job, pod)
-		case !ended(pod) && !wake.Passed(pod.DeletionTimestamp.Add(terminationPatience)):
+		case !is.Ended(pod) && !wake.Passed(pod.DeletionTimestamp.Add(terminationPatience)):
 			s.leaving = max(s.leaving, pod.Name)
 		}
 		sites[node] = s
@@ -90,7 +92,7 @@ func (c *census) visit(job *v1beta1.BroadcastJob, name string, s site, class nod
 	}
 	// A finished pod stays whatever becomes of its node: it is the only record of the run.
 	for _, pod := range s.pods {
-		if !ended(pod) && !hasFailed(job, pod) && isMisplaced(pod, class) {
+		if !is.Ended(pod) && !hasFailed(job, pod) && isMisplaced(pod, class) {
 			c.misplaced = append(c.misplaced, pod)
 		}
 	}
@@ -110,12 +112,8 @@ func isMisplaced(pod *corev1.Pod, class nodefit.Class) bool {
 	return class <= nodefit.Excluded || class == nodefit.KeepOnly && pod.Spec.NodeName == ""
 }
 
-func ended(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 func hasFailed(job *v1beta1.BroadcastJob, pod *corev1.Pod) bool {
-	if ended(pod) || pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure {
+	if is.Ended(pod) || pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure {
 		return pod.Status.Phase == corev1.PodFailed
 	}
 	var restarts int32
@@ -144,7 +142,7 @@ func classOf(node *corev1.Node, byTemplate func(*corev1.Node) nodefit.Class, pod
 func classifier(spec *corev1.PodSpec) func(*corev1.Node) nodefit.Class {
 	pod := &corev1.Pod{Spec: *spec}
 	pod.Spec.NodeName = ""
-	classify, requests := nodefit.Classifier(&pod.Spec, spec.Tolerations), resource.PodRequests(pod, resource.PodResourcesOptions{})
+	classify, requests := nodefit.Classifier(&pod.Spec, spec.Tolerations), requestsOf(spec)
 	return func(node *corev1.Node) nodefit.Class {
 		if node.Spec.Unschedulable { // the taint follows the field only after a while
 			cordoned := *node
@@ -156,6 +154,21 @@ func classifier(spec *corev1.PodSpec) func(*corev1.Node) nodefit.Class {
 		}
 		return classify(node)
 	}
+}
+
+// requestsOf takes a limit for a missing request, as the server does in a pod but not in a template.
+func requestsOf(spec *corev1.PodSpec) corev1.ResourceList {
+	pod := &corev1.Pod{Spec: *spec}
+	pod.Spec.InitContainers, pod.Spec.Containers = slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, containers[i].Resources.Limits)
+			maps.Copy(requests, containers[i].Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
+	return resource.PodRequests(pod, resource.PodResourcesOptions{})
 }
 
 func hasRoom(allocatable, requests corev1.ResourceList) bool {

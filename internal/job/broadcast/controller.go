@@ -4,6 +4,7 @@ package broadcast
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +17,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/podtemplate"
@@ -86,7 +88,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	r.memory = c.memories.Recall(r.job)
-	return c.Conclude(r.wake, r.run(ctx))
+	return c.Conclude(request, r.wake, r.run(ctx))
 }
 
 func (r *round) run(ctx context.Context) error {
@@ -94,7 +96,7 @@ func (r *round) run(ctx context.Context) error {
 		if err := job.Expire(ctx, r.client, r.job, r.job.Status.CompletionTime, r.job.Spec.CompletionPolicy.TTLSecondsAfterFinished, r.wake); err != nil {
 			return err
 		}
-		if r.job.Status.Phase == pub.BroadcastCompleted {
+		if r.job.Status.Phase == pub.BroadcastCompleted || !slices.ContainsFunc(r.executor.Pods.List(r.job.UID), is.Active) {
 			return nil
 		}
 	}

@@ -9,7 +9,9 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/brief"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/nodefit"
 	"refit.dev/refit/internal/rollout"
@@ -121,7 +123,7 @@ func (d *decision) end(phase pub.BroadcastJobPhase, condition pub.JobConditionTy
 
 // stopPods includes those past the restart limit, which would restart for ever.
 func (d *decision) stopPods() {
-	d.plan.AddStage(deletions(slices.DeleteFunc(slices.Concat(d.active, d.failed), ended), rollout.Surplus))
+	d.plan.AddStage(deletions(slices.DeleteFunc(slices.Concat(d.active, d.failed), is.Ended), rollout.Surplus))
 }
 
 func deletions(pods []*corev1.Pod, reason rollout.Reason) (steps []rollout.Step) {
@@ -133,7 +135,7 @@ func deletions(pods []*corev1.Pod, reason rollout.Reason) (steps []rollout.Step)
 
 func (d *decision) run() job.Note {
 	if d.fault != nil {
-		return job.Notef(job.InvalidSpec, "spec.template cannot be read; correct it: %s", job.Cause(d.fault))
+		return job.Notef(job.InvalidSpec, "spec.template cannot be read; correct it: %s", brief.Cause(d.fault))
 	}
 	parallelism := math.MaxInt32
 	if d.job.Spec.Parallelism != nil {

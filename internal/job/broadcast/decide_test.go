@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/nodefit"
 )
@@ -51,6 +51,8 @@ func TestWhichNodesFit(t *testing.T) {
 		{"", "status: {allocatable: {pods: 0}}", nodefit.KeepOnly},
 		{"containers: [{resources: {requests: {cpu: 2}}}], initContainers: [{resources: {requests: {cpu: 2}}}]", "", nodefit.Eligible},
 		{"containers: [{resources: {requests: {cpu: 2}}}, {resources: {requests: {cpu: 1m}}}]", "", nodefit.KeepOnly},
+		{"containers: [{resources: {limits: {example.com/gpu: 1}}}]", "", nodefit.KeepOnly},
+		{"containers: [{resources: {limits: {cpu: 4}, requests: {cpu: 1}}}]", "", nodefit.Eligible},
 		{"containers: [{resources: {requests: {example.com/gpu: 1}}}]", "", nodefit.KeepOnly},
 	} {
 		if got := classifier(read(t, c.pod, &corev1.PodSpec{}))(read(t, c.node, new(node("a")))); got != c.want {

@@ -20,7 +20,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/roster"
 )
@@ -76,7 +77,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.client.Get(ctx, request.NamespacedName, r.cron); err != nil || r.cron.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	return c.Conclude(r.wake, r.run(ctx))
+	return c.Conclude(request, r.wake, r.run(ctx))
 }
 
 func (r *round) run(ctx context.Context) error {
@@ -99,7 +100,7 @@ func (r *round) run(ctx context.Context) error {
 		return err
 	}
 	if err := r.remove(ctx, d.expired); err != nil {
-		r.Recorder.Event(r.cron, corev1.EventTypeWarning, "FailedDelete", job.Cause(err))
+		r.Recorder.Event(r.cron, corev1.EventTypeWarning, "FailedDelete", brief.Cause(err))
 		r.wake.In(lastRetry)
 	}
 	return nil
@@ -182,7 +183,7 @@ func (r *round) start(ctx context.Context, d *decision) (*decision, error) {
 			r.Recorder.Eventf(r.cron, corev1.EventTypeWarning, "UnexpectedJob", "%s %s is not this cron's, and stands in for its run", r.kind.Kind, name)
 		}
 	default:
-		d.waiting = job.Notef(creationFails, "starting %s %s failed, and will be tried again: %s", r.kind.Kind, name, job.Cause(err))
+		d.waiting = job.Notef(creationFails, "starting %s %s failed, and will be tried again: %s", r.kind.Kind, name, brief.Cause(err))
 		r.wake.In(min(max(r.wake.Now.Sub(d.due), firstRetry), lastRetry))
 		return d, nil
 	}

@@ -11,7 +11,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/job/cron/schedule"
 )
@@ -79,7 +80,7 @@ func (d *decision) consult(cron *v1beta1.AdvancedCronJob, wake *alarm.Alarm) job
 	}
 	times, err := scheduleOf(&spec.CronPolicy)
 	if err != nil {
-		return job.Note{Reason: job.InvalidSpec, Message: job.Cause(err)}
+		return job.Note{Reason: job.InvalidSpec, Message: brief.Cause(err)}
 	}
 	anchor := cmp.Or(d.status.LastScheduleTime, &cron.CreationTimestamp).Time
 	next := times.Next(anchor, slices.MaxFunc([]time.Time{anchor, now}, time.Time.Compare))

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/job"
 )
 

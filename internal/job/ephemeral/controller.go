@@ -27,7 +27,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/job"
 )
 
@@ -96,7 +96,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	r.memory = c.memories.Recall(r.job)
-	return c.Conclude(r.wake, r.run(ctx))
+	return c.Conclude(request, r.wake, r.run(ctx))
 }
 
 func (r *round) run(ctx context.Context) error {

@@ -7,7 +7,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/internal/image/alarm"
+	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/job"
 )
 
@@ -74,9 +75,9 @@ func decide(j *v1alpha1.EphemeralJob, targets []target, fault error, wake *alarm
 	}
 	if fault != nil {
 		status.Phase = v1alpha1.EphemeralJobError
-		note(v1alpha1.EphemeralConditionError, "Error", "%s", job.Cause(fault))
+		note(v1alpha1.EphemeralConditionError, "Error", "%s", brief.Cause(fault))
 		if status.CompletionTime == nil {
-			d.waiting = job.Note{Reason: job.InvalidSpec, Message: job.Cause(fault)}
+			d.waiting = job.Note{Reason: job.InvalidSpec, Message: brief.Cause(fault)}
 		}
 	}
 	return d
@@ -102,7 +103,13 @@ func phaseOf(status *v1alpha1.EphemeralJobStatus, wanted int32) v1alpha1.Ephemer
 // run finds the room for more, and says what the job waits for.
 func (d *decision) run(parallelism int, wanted int32) job.Note {
 	by := d.byProgress
-	d.room = min(max(parallelism-len(by[unreported])-len(by[waiting])-len(by[running]), 0), len(by[untouched]))
+	busy := len(by[unreported]) + len(by[waiting]) + len(by[running])
+	for _, t := range by[failed] {
+		if t.unfinished {
+			busy++
+		}
+	}
+	d.room = min(max(parallelism-busy, 0), len(by[untouched]))
 	var shortage job.Note
 	if d.status.Match < wanted {
 		shortage = job.Notef(tooFewPods, "replicas is %d, but only %d pods match; the job waits for more, or lower replicas", wanted, d.status.Match)

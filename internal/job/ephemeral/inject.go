@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/job"
 )
 
@@ -56,7 +57,7 @@ func (r *round) inject(ctx context.Context, d *decision) {
 			continue
 		}
 		r.refused.attempts[candidate.UID]++
-		note := job.Notef(job.WriteRefused, "adding the containers to pod %s failed, and will be tried again: %s", candidate.Name, job.Cause(failures[i]))
+		note := job.Notef(job.WriteRefused, "adding the containers to pod %s failed, and will be tried again: %s", candidate.Name, brief.Cause(failures[i]))
 		if first = cmp.Or(first, note); r.refused.attempts[candidate.UID] == 1 {
 			r.Recorder.Event(r.job, corev1.EventTypeWarning, createFailed, note.Message)
 		}

@@ -15,6 +15,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podtemplate"
 )
 
@@ -74,6 +75,8 @@ const (
 type target struct {
 	*corev1.Pod
 	progress progress
+	// unfinished says that a container has yet to end, though another may have failed.
+	unfinished bool
 	// detail is a waiting container and its reason.
 	detail string
 }
@@ -84,7 +87,7 @@ func (t *terms) targetsOf(j *v1alpha1.EphemeralJob, pods []corev1.Pod, injected 
 	var targets []target
 	for i := range pods {
 		pod := &pods[i]
-		if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if !is.Active(pod) {
 			continue
 		}
 		if found, foreign := t.observe(j.UID, pod); !foreign {
@@ -115,7 +118,9 @@ func (t *terms) observe(owner types.UID, pod *corev1.Pod) (found target, foreign
 		if !slices.Contains(container.Env, corev1.EnvVar{Name: v1alpha1.EphemeralJobIDVariable, Value: string(owner)}) {
 			return found, true
 		}
-		if progress, detail := progressOf(pod, container.Name); progress > found.progress {
+		progress, detail := progressOf(pod, container.Name)
+		found.unfinished = found.unfinished || progress != succeeded && progress != failed
+		if progress > found.progress {
 			found.progress, found.detail = progress, detail
 		}
 	}

@@ -223,21 +223,22 @@ func Pin(certificate *x509.Certificate) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(certificate.RawSubjectPublicKeyInfo))
 }
 
-func fromFile(o Options) (Trust, error) {
-	text, err := files.ReadText(o.File)
+// ReadKubeconfig gives the current context of the file that a flag names, with the files that it refers to.
+func ReadKubeconfig(flag, path string) (*clientcmdapi.Config, error) {
+	text, err := files.ReadText(path)
 	if err != nil {
-		return Trust{}, fmt.Errorf("--discovery-file: %w", err)
+		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
 	config, err := clientcmd.Load(text)
 	if err != nil {
 		// The decoder's message can quote the file, and so its credential.
 		cause := cmp.Or(harmlessCause.FindString(err.Error()), "it needs YAML with apiVersion: v1 and kind: Config")
-		return Trust{}, fmt.Errorf("--discovery-file %s is not a kubeconfig: %s", o.File, cause)
+		return nil, fmt.Errorf("%s %s is not a kubeconfig: %s", flag, path, cause)
 	}
 	if config.CurrentContext != "" {
 		err = clientcmdapi.MinifyConfig(config)
 	}
-	origin, pathErr := filepath.Abs(o.File)
+	origin, pathErr := filepath.Abs(path)
 	for _, cluster := range config.Clusters {
 		cluster.LocationOfOrigin = origin
 	}
@@ -245,7 +246,15 @@ func fromFile(o Options) (Trust, error) {
 		user.LocationOfOrigin = origin
 	}
 	if err := cmp.Or(err, pathErr, clientcmdapi.FlattenConfig(config)); err != nil {
-		return Trust{}, fmt.Errorf("--discovery-file %s: %w", o.File, err)
+		return nil, fmt.Errorf("%s %s: %w", flag, path, err)
+	}
+	return config, nil
+}
+
+func fromFile(o Options) (Trust, error) {
+	config, err := ReadKubeconfig("--discovery-file", o.File)
+	if err != nil {
+		return Trust{}, err
 	}
 	trust, _, err := trustIn(config, o)
 	if err != nil || o.Token != "" {

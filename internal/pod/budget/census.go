@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/is"
 )
 
 // maxOwners bounds the way up from a pod, as owner references may form a circle.
@@ -58,7 +59,7 @@ func (c *census) add(ref reference, w workload) {
 func matching(selector labels.Selector, all []corev1.Pod) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for i := range all {
-		if pod := &all[i]; active(pod) && selector.Matches(labels.Set(pod.Labels)) {
+		if pod := &all[i]; is.Active(pod) && selector.Matches(labels.Set(pod.Labels)) {
 			pods = append(pods, pod)
 		}
 	}
@@ -97,7 +98,7 @@ func (d *directory) countTarget(ctx context.Context, target reference, all []cor
 		return c, err
 	}
 	for i := range all {
-		if pod := &all[i]; active(pod) {
+		if pod := &all[i]; is.Active(pod) {
 			if owned, err := d.descends(ctx, pod, target); err != nil {
 				return c, err
 			} else if owned {

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -85,7 +86,7 @@ func (l *ledger) behind(ctx context.Context, b *policy.PodUnavailableBudget, now
 	doubtful, versions := maps.Clone(b.Status.Charges), map[string]string{}
 	for i := range l.pods {
 		pod := &l.pods[i]
-		if operation, at, charged := chargeOf(&b.Status, pod); charged && (now.Before(endOf(operation, at)) || !active(pod)) {
+		if operation, at, charged := chargeOf(&b.Status, pod); charged && (now.Before(endOf(operation, at)) || !is.Active(pod)) {
 			delete(doubtful, pod.Name)
 		} else if charged {
 			versions[pod.Name] = pod.ResourceVersion
@@ -105,7 +106,7 @@ func (l *ledger) behind(ctx context.Context, b *policy.PodUnavailableBudget, now
 }
 
 func (c *counter) settle(ctx context.Context, b *policy.PodUnavailableBudget, counted census, now time.Time) (due time.Time, err error) {
-	t, err := recount(b, slices.DeleteFunc(counted.pods, func(pod *corev1.Pod) bool { return !active(pod) }), counted.total, now)
+	t, err := recount(b, slices.DeleteFunc(counted.pods, func(pod *corev1.Pod) bool { return !is.Active(pod) }), counted.total, now)
 	switch {
 	case err != nil:
 		c.remark(b, corev1.EventTypeWarning, "CalculateExpectedPodCountFailed", err.Error())

@@ -15,6 +15,7 @@ import (
 
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/admission/pods"
+	"refit.dev/refit/internal/is"
 )
 
 const linkParallelism = 16
@@ -102,7 +103,7 @@ func (l *ledger) rightfulLink(ctx context.Context, pod *corev1.Pod) (string, err
 func (l *ledger) relink(ctx context.Context, name string) error {
 	wanted := map[*corev1.Pod]string{}
 	for i := range l.pods {
-		if pod := &l.pods[i]; active(pod) && (LinkOf(pod) == name || l.covered[name].Has(pod.UID)) {
+		if pod := &l.pods[i]; is.Active(pod) && (LinkOf(pod) == name || l.covered[name].Has(pod.UID)) {
 			link, err := l.rightfulLink(ctx, pod)
 			if err != nil {
 				return err

@@ -16,6 +16,7 @@ import (
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/image/imageref"
 	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/podedit"
 )
@@ -28,13 +29,9 @@ func LinkOf(pod *corev1.Pod) string {
 // isName reports whether a link could name a budget. Anyone may write one.
 func isName(link string) bool { return len(validation.IsDNS1123Subdomain(link)) == 0 }
 
-func active(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-}
-
 func available(pod *corev1.Pod) bool {
 	if pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning ||
-		podedit.Condition(pod, corev1.PodReady).Status != corev1.ConditionTrue || markedUnavailable(pod) {
+		!is.Ready(pod) || markedUnavailable(pod) {
 		return false
 	}
 	// Ready follows a closed gate only once the kubelet has seen it.

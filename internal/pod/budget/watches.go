@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/is"
 )
 
 // gatherDelay lets the events of many pods share one count.
@@ -75,7 +76,7 @@ func podChanged(old, current client.Object) bool {
 	before, _ := old.(*corev1.Pod)
 	after, _ := current.(*corev1.Pod)
 	return LinkOf(before) != LinkOf(after) || !maps.Equal(before.Labels, after.Labels) ||
-		LinkOf(after) != "" && (active(before) != active(after) || available(before) != available(after))
+		LinkOf(after) != "" && (is.Active(before) != is.Active(after) || available(before) != available(after))
 }
 
 func workloadChanged(old, current client.Object) bool {

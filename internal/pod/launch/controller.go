@@ -70,6 +70,9 @@ func Add(mgr ctrl.Manager, options Options) error {
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{barrierLabel: "true"}), DefaultTransform: cache.TransformStripManagedFields(),
 	})
 	if err == nil {
+		_, err = barriers.GetInformer(context.Background(), &corev1.ConfigMap{})
+	}
+	if err == nil {
 		err = mgr.Add(everyReplica{barriers})
 	}
 	if err != nil {
@@ -87,7 +90,7 @@ func Add(mgr ctrl.Manager, options Options) error {
 			DeleteFunc: func(event.DeleteEvent) bool { return false },
 		})).
 		WatchesRawSource(source.Kind(barriers, &corev1.ConfigMap{}, handler.TypedEnqueueRequestsFromMapFunc(podOfBarrier))).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: options.RateLimiter}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: options.RateLimiter, EnableWarmup: new(false)}).
 		Complete(reconcile.AsReconciler(mgr.GetClient(), &keeper{mgr.GetClient(), mgr.GetAPIReader(), barriers, options.Recorder}))
 }
 

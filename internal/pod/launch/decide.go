@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/sidecar/record"
 )
 
@@ -28,8 +29,7 @@ func barrierKey(pod *corev1.Pod, container *corev1.Container) (key string, prior
 }
 
 func hasBarrier(pod *corev1.Pod) bool {
-	alive := pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-	return alive && slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+	return is.Active(pod) && slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
 		_, _, found := barrierKey(pod, &c)
 		return found
 	})

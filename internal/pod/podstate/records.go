@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/target"
 	"refit.dev/refit/internal/workload/statefulset/planner"
 )
@@ -56,7 +57,7 @@ func records(s *state, wanted size, pods []*corev1.Pod, node func(name string) *
 	all, active := map[string]pub.PodState{}, map[string]bool{}
 	maps.Copy(all, s.Status.PodStates)
 	for _, pod := range pods {
-		if active[pod.Name] = target.Active(pod); !active[pod.Name] || !target.Ready(pod) {
+		if active[pod.Name] = is.Active(pod); !active[pod.Name] || !is.Ready(pod) {
 			continue
 		}
 		if home := node(pod.Spec.NodeName); home != nil {

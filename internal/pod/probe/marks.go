@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -116,7 +117,7 @@ func (m *marks) remove(policy v1alpha1.ProbeMarkerPolicy) {
 func (m *marks) setCondition(pod *corev1.Pod, kind corev1.PodConditionType, result v1alpha1.ContainerProbeState) {
 	wanted := corev1.PodCondition{
 		Type: kind, Status: corev1.ConditionFalse, LastProbeTime: result.LastProbeTime, LastTransitionTime: result.LastTransitionTime,
-		Message: strings.ToValidUTF8(result.Message[:min(len(result.Message), maxMessage)], ""),
+		Message: brief.Cut(result.Message, maxMessage),
 	}
 	if result.State == v1alpha1.ProbeSucceeded {
 		wanted.Status = corev1.ConditionTrue

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/is"
 )
 
 // separator joins a marker's name, which cannot contain it, to a probe's.
@@ -56,8 +57,7 @@ func matching(markers []marker, pod *corev1.Pod) []marker {
 }
 
 func probeable(pod *corev1.Pod) bool {
-	active := pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-	return active && pod.Spec.NodeName != "" && conditionOf(pod, corev1.PodInitialized).Status == corev1.ConditionTrue
+	return is.Active(pod) && pod.Spec.NodeName != "" && conditionOf(pod, corev1.PodInitialized).Status == corev1.ConditionTrue
 }
 
 // conditionOf returns the zero condition for a missing one.
@@ -69,8 +69,6 @@ func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondit
 	}
 	return corev1.PodCondition{}
 }
-
-func isVirtual(node *corev1.Node) bool { return node.Labels["type"] == "virtual-kubelet" }
 
 func isReady(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/is"
 )
 
 const (
@@ -58,7 +59,7 @@ func (k nodeKeeper) Reconcile(ctx context.Context, request reconcile.Request) (r
 	err := errors.Join(errNode, errStored)
 	switch {
 	case err != nil:
-	case node != nil && !isVirtual(node) && (stored != nil || isReady(node)):
+	case node != nil && !is.Virtual(node) && (stored != nil || isReady(node)):
 		err = k.keep(ctx, node.Name, stored)
 	case stored != nil:
 		err = k.retire(ctx, stored)
@@ -122,7 +123,7 @@ func (nodeKeeper) nodeProbesChanged(_ context.Context, before, after *v1alpha1.N
 }
 
 func (nodeKeeper) nodeChanged(_ context.Context, before, after *corev1.Node) ([]client.ObjectKey, error) {
-	if before != nil && after != nil && isReady(before) == isReady(after) && isVirtual(before) == isVirtual(after) {
+	if before != nil && after != nil && isReady(before) == isReady(after) && is.Virtual(before) == is.Virtual(after) {
 		return nil, nil
 	}
 	return []client.ObjectKey{{Name: cmp.Or(after, before).Name}}, nil

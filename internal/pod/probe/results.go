@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/is"
 )
 
 // podMarker puts results on pods, one pod at a time, so that a pod whose write
@@ -27,11 +28,13 @@ type podMarker struct {
 
 func addResults(mgr ctrl.Manager, cached view, options Options) error {
 	p := podMarker{cached, mgr.GetClient(), mgr.GetAPIReader(), options.Gates.Enabled(features.EnablePodProbeMarkerOnServerless)}
+	settings := options.controller(options.NodeWorkers)
+	settings.EnableWarmup = new(false)
 	return ctrl.NewControllerManagedBy(mgr).Named("podprobe-result-controller").
 		Watches(&v1alpha1.NodePodProbe{}, onChange(0, p.resultsChanged)).
 		Watches(&v1alpha1.PodProbeMarker{}, onChange(0, p.markerChanged)).
 		Watches(&corev1.Pod{}, onChange(0, p.podChanged)).
-		WithOptions(options.controller(options.NodeWorkers)).
+		WithOptions(settings).
 		Complete(reconcile.AsReconciler(p.client, p))
 }
 
@@ -54,7 +57,7 @@ func (p podMarker) mark(ctx context.Context, cached *corev1.Pod) error {
 	// Only the pod's own node speaks for it.
 	probes, err := p.nodeProbes(ctx, cached.Spec.NodeName)
 	results := resultsOf(probes, cached.UID)
-	virtual := p.serverless && node != nil && isVirtual(node)
+	virtual := p.serverless && node != nil && is.Virtual(node)
 	if err != nil || (len(results) == 0 && !virtual) {
 		return err
 	}

@@ -31,7 +31,7 @@ var reservedNames = []corev1.PodConditionType{
 // reservedConditions are the other conditions that Kubernetes or Refit acts on.
 var reservedConditions = []corev1.PodConditionType{
 	corev1.PodReadyToStartContainers, corev1.DisruptionTarget, corev1.PodResizePending, corev1.PodResizeInProgress,
-	corev1.AllContainersRestarting, "SidecarTerminated",
+	corev1.AllContainersRestarting, "SidecarTerminated", "SidecarSetUpgradable", "refit.dev/CPUsPinned",
 }
 
 func checkSpec(spec *v1alpha1.PodProbeMarkerSpec) field.ErrorList {

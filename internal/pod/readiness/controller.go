@@ -32,7 +32,7 @@ func Add(mgr ctrl.Manager) error {
 			pod, ok := object.(*corev1.Pod)
 			return ok && owed(pod)
 		}))).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, EnableWarmup: new(false)}).
 		Complete(reconcile.AsReconciler(mgr.GetClient(), opener{mgr.GetClient()}))
 }
 

@@ -20,13 +20,13 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/features"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/restart/plan"
 	"refit.dev/refit/internal/podedit"
 )
 
 const (
-	nodeTypeLabel, virtualNode = "type", "virtual-kubelet"
-	shortestDeadline           = 3
+	shortestDeadline = 3
 )
 
 // sidecarTerminated marks a finished pod whose sidecars may still run.
@@ -86,8 +86,8 @@ func (a Admitter) bind(ctx context.Context, namespace string, request *submitted
 	if err := a.Reader.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node); err != nil {
 		return admission.Errored(http.StatusBadRequest, fmt.Errorf("failed to get Node %s of the pod: %w", pod.Spec.NodeName, err))
 	}
-	if node.Labels[nodeTypeLabel] == virtualNode {
-		request.Labels[nodeTypeLabel] = virtualNode
+	if node.Labels[is.NodeTypeLabel] == is.VirtualNode {
+		request.Labels[is.NodeTypeLabel] = is.VirtualNode
 	}
 	after, _ := json.Marshal(request)
 	response := admission.PatchResponseFromRaw(before, after)
@@ -144,7 +144,7 @@ func checkSpec(spec *pub.ContainerRecreateRequestSpec, alpha bool) error {
 
 // tie writes into the request what it needs to know of the pod.
 func tie(request *submitted, pod *corev1.Pod) error {
-	active := pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	active := is.Active(pod)
 	switch {
 	case !active && podedit.Condition(pod, sidecarTerminated).Type == "":
 		return fmt.Errorf("spec.podName: cannot restart containers in an inactive Pod: %s has ended or is being deleted", pod.Name)

@@ -26,6 +26,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/restart/plan"
 	"refit.dev/refit/internal/podedit"
 )
@@ -67,7 +68,7 @@ func Add(mgr ctrl.Manager, options Options) error {
 		Named("containerrecreaterequest-controller").
 		For(&request{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(c.requestsFor)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, RateLimiter: options.RateLimiter}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, RateLimiter: options.RateLimiter, EnableWarmup: new(false)}).
 		Complete(reconcile.AsReconciler(mgr.GetClient(), c))
 }
 
@@ -101,7 +102,7 @@ func (c *reconciler) Reconcile(ctx context.Context, r *request) (reconcile.Resul
 }
 
 func (c *reconciler) supervise(ctx context.Context, r *request) (time.Duration, error) {
-	virtual := r.Labels[nodeTypeLabel] == virtualNode
+	virtual := r.Labels[is.NodeTypeLabel] == is.VirtualNode
 	pod, err := c.podOf(ctx, r, virtual)
 	if err != nil {
 		return 0, err

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 )
@@ -78,9 +79,9 @@ func (r *reconciler) run(ctx context.Context, steps []rollout.Step, m *memory, t
 			case err == nil, apierrors.IsConflict(err), apierrors.IsNotFound(err): // The newer pod arrives as an event.
 			default:
 				refused = true
-				total.refusal = cmp.Or(total.refusal, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, withoutContent(err)))
+				total.refusal = cmp.Or(total.refusal, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, errors.New(brief.Cause(err))))
 				m.verified = m.verified && isFinal(err)
-				r.announce(&wave[i], withoutContent(err))
+				r.announce(&wave[i], errors.New(brief.Cause(err)))
 			}
 		}
 	}
@@ -116,10 +117,4 @@ func (r *reconciler) announce(step *rollout.Step, err error) {
 func isFinal(err error) bool {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
 	return answered && status.ErrStatus.Code < 500
-}
-
-// withoutContent cuts a refusal at its first line: the rest may be a diff of the pod, env included.
-func withoutContent(err error) error {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return errors.New(line)
 }

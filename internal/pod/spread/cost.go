@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/refit/internal/pod/target"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -49,10 +49,10 @@ func leastWorthFirst(a, b *corev1.Pod) int {
 		return most
 	}
 	readyLater := 0
-	if target.Ready(a) && target.Ready(b) {
+	if is.Ready(a) && is.Ready(b) {
 		readyLater = podedit.Condition(b, corev1.PodReady).LastTransitionTime.Compare(podedit.Condition(a, corev1.PodReady).LastTransitionTime.Time)
 	}
 	return cmp.Or(
-		rank(a.Spec.NodeName != "")-rank(b.Spec.NodeName != ""), phase(a)-phase(b), rank(target.Ready(a))-rank(target.Ready(b)), readyLater,
+		rank(a.Spec.NodeName != "")-rank(b.Spec.NodeName != ""), phase(a)-phase(b), rank(is.Ready(a))-rank(is.Ready(b)), readyLater,
 		cmp.Compare(restarts(b), restarts(a)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }

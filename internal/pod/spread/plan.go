@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/target"
 	"refit.dev/refit/internal/rollout"
 )
@@ -98,7 +99,7 @@ func (p *plan) enrol() {
 	var joining []*member
 	for _, pod := range slices.SortedFunc(slices.Values(p.pods), func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) }) {
 		written := membershipOf(pod)
-		if p.byKey[cmp.Or(written.UID, pod.Name)] = pod; !target.Active(pod) {
+		if p.byKey[cmp.Or(written.UID, pod.Name)] = pod; !is.Active(pod) {
 			continue
 		}
 		m := &member{pod: pod, version: versionOf(pod), position: nowhere, cost: costAbove(len(p.limits))}
@@ -154,7 +155,7 @@ func (p *plan) stillCreating(entry subsetStatus) map[string]metav1.Time {
 		pod := p.byKey[key]
 		born, departed := p.departed(key)
 		switch end := since.Add(creationLasts); {
-		case pod != nil && (target.Active(pod) || key != pod.Name || pod.CreationTimestamp.After(since.Time)):
+		case pod != nil && (is.Active(pod) || key != pod.Name || pod.CreationTimestamp.After(since.Time)):
 		case departed && born.After(since.Time):
 		case p.now.After(end):
 			p.notices = append(p.notices, notice{corev1.EventTypeWarning, "CreatePodFailed",

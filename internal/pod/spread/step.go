@@ -23,6 +23,7 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/admission/pods"
 	"refit.dev/refit/internal/admission/scope"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/target"
 	"refit.dev/refit/internal/settings"
 )
@@ -91,7 +92,7 @@ func prefixOf(s *spread) string {
 // Step puts a new pod into a subset.
 func (p *Spreads) Step(ctx context.Context, creation *pods.Creation) error {
 	pod := creation.Pod
-	if creation.DryRun || !target.Active(pod) || metav1.GetControllerOfNoCopy(pod) == nil {
+	if creation.DryRun || !is.Active(pod) || metav1.GetControllerOfNoCopy(pod) == nil {
 		return nil
 	}
 	s, err := p.spreadOf(ctx, pod)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -67,7 +68,7 @@ func (w *Wholes) Of(ctx context.Context, asker client.ObjectKey, pods []*corev1.
 	before, _ := stored.(map[types.UID]*corev1.Pod)
 	now, all := map[types.UID]*corev1.Pod{}, make([]*corev1.Pod, 0, len(pods))
 	for _, pod := range pods {
-		if trimmed := len(pod.Spec.Containers) == 0 || pod.Spec.Containers[0].Image == ""; !trimmed || !Active(pod) {
+		if trimmed := len(pod.Spec.Containers) == 0 || pod.Spec.Containers[0].Image == ""; !trimmed || !is.Active(pod) {
 			all = append(all, pod)
 			continue
 		}
@@ -90,18 +91,8 @@ func (w *Wholes) Of(ctx context.Context, asker client.ObjectKey, pods []*corev1.
 // Forget frees what was kept for an object.
 func (w *Wholes) Forget(asker client.ObjectKey) { w.kept.Delete(asker) }
 
-// Active is a pod that is neither finished nor terminating.
-func Active(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-}
-
-// Ready is a pod whose condition of that name is True.
-func Ready(pod *corev1.Pod) bool {
-	return podedit.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
 // Unschedulable is an active pod for which the scheduler has found no node.
 func Unschedulable(pod *corev1.Pod) bool {
 	scheduled := podedit.Condition(pod, corev1.PodScheduled)
-	return Active(pod) && pod.Spec.NodeName == "" && scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable
+	return is.Active(pod) && pod.Spec.NodeName == "" && scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable
 }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/brief"
 )
 
 // The kinds that need no allow-list.
@@ -96,10 +96,5 @@ func WithWaiting(conditions []metav1.Condition, obstacle *Obstacle, generation i
 
 // Some lists the first few names, for a message.
 func Some(names []string) string {
-	const shown = 5
-	names = slices.Sorted(slices.Values(names))
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+	return brief.List(slices.Sorted(slices.Values(names)), 5)
 }

@@ -21,6 +21,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/sidecar/record"
 )
 
@@ -49,7 +50,7 @@ func Add(mgr ctrl.Manager, options Options) error {
 			return ok && len(decide(pod).sidecars) > 0
 		}))).
 		Owns(&v1beta1.ContainerRecreateRequest{}).
-		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, RateLimiter: options.RateLimiter}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, RateLimiter: options.RateLimiter, EnableWarmup: new(false)}).
 		Complete(reconcile.AsReconciler(mgr.GetClient(), &terminator{mgr.GetClient(), options.Recorder, utilcache.NewExpiring()}))
 }
 
@@ -79,7 +80,7 @@ func (t *terminator) finish(ctx context.Context, pod *corev1.Pod) error {
 			return client.IgnoreNotFound(err)
 		}
 	}
-	if node.Labels["type"] == "virtual-kubelet" {
+	if is.Virtual(&node) {
 		return t.swapImages(ctx, pod, due.sidecars)
 	}
 	return t.stop(ctx, pod, due.sidecars)
@@ -113,7 +114,10 @@ func (t *terminator) swapImages(ctx context.Context, pod *corev1.Pod, sidecars [
 	return nil
 }
 
-// stop asks once for each sidecar. Those whose turn comes later get a further request.
+// maxRequests lets an agent be away for half an hour, as a request lapses after a minute.
+const maxRequests = 30
+
+// stop asks once for each sidecar. Those whose turn comes later, or whose request no agent took, get a further one.
 func (t *terminator) stop(ctx context.Context, pod *corev1.Pod, sidecars []sidecar) error {
 	var names []string
 	for _, s := range sidecars {
@@ -130,6 +134,9 @@ func (t *terminator) stop(ctx context.Context, pod *corev1.Pod, sidecars []sidec
 			return t.request(ctx, pod, name, names)
 		} else if err != nil {
 			return err
+		}
+		if untaken := earlier.Status.Phase == pub.RecreateCompleted && len(earlier.Status.ContainerRecreateStates) == 0; untaken && number < maxRequests {
+			continue
 		}
 		for _, asked := range earlier.Spec.Containers {
 			names = slices.DeleteFunc(names, func(name string) bool { return name == asked.Name })

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/sidecar/record"
 )
 
@@ -74,7 +75,7 @@ func decide(pod *corev1.Pod) turn {
 		return turn{}
 	case len(ordinary) > 0 || len(ignored) == 0:
 		return turn{sidecars: ordinary}
-	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+	case is.Ended(pod):
 		return turn{sidecars: ignored}
 	case slices.ContainsFunc(exitCodes, func(code int32) bool { return code != 0 }):
 		return turn{ignored, corev1.PodFailed}

@@ -31,6 +31,12 @@ func (r *round) perform(ctx context.Context, outcome *Outcome) (err error) {
 	if writesPod(outcome.Step) && r.Pods.Superseded(outcome.Pod) {
 		return errSuperseded
 	}
+	// A pod that is handed to its preDelete hook for its node's sake does not come back.
+	if outcome.Action == rollout.EditPod && outcome.Reason == rollout.NodeExcluded {
+		if err := r.workload.Confirm(ctx, outcome.Step); err != nil {
+			return describe("updating pod", outcome.Pod.Name, err)
+		}
+	}
 	if err := r.charge(ctx, outcome.Step); err != nil {
 		return describe("taking down pod", outcome.Pod.Name, err)
 	}

@@ -26,9 +26,12 @@ const (
 	longestWait = 200 * time.Millisecond
 )
 
+// Setup prepares a new sandbox for the tests. Its teardown may be nil.
+type Setup func(*sandbox.Cluster) (teardown func() error, err error)
+
 // Main is the body of a TestMain. It starts a sandbox, calls setup, runs the
-// tests, stops everything and exits. setup and its teardown may be nil.
-func Main(m *testing.M, opts sandbox.Options, setup func(*sandbox.Cluster) (teardown func(), err error)) {
+// tests, stops everything and exits.
+func Main(m *testing.M, opts sandbox.Options, setup Setup) {
 	code, err := run(m, opts, setup)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
@@ -37,7 +40,7 @@ func Main(m *testing.M, opts sandbox.Options, setup func(*sandbox.Cluster) (tear
 	os.Exit(code)
 }
 
-func run(m *testing.M, opts sandbox.Options, setup func(*sandbox.Cluster) (func(), error)) (code int, err error) {
+func run(m *testing.M, opts sandbox.Options, setup Setup) (code int, err error) {
 	ctx, stopSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stopSignals()
 	if opts.Progress == nil {
@@ -55,17 +58,19 @@ func run(m *testing.M, opts sandbox.Options, setup func(*sandbox.Cluster) (func(
 	})
 	defer disarm()
 
-	if setup != nil {
-		teardown, err := setup(cluster)
-		if err != nil {
-			return 0, fmt.Errorf("setting up the tests: %w", err)
-		}
-		if teardown != nil {
-			defer teardown()
-		}
-		if err := cluster.Rediscover(); err != nil {
-			return 0, err
-		}
+	teardown, err := setup(cluster)
+	if err != nil {
+		return 0, fmt.Errorf("setting up the tests: %w", err)
+	}
+	if teardown != nil {
+		defer func() {
+			if err := teardown(); err != nil {
+				fmt.Fprintln(os.Stderr, "after the tests:", err)
+			}
+		}()
+	}
+	if err := cluster.Rediscover(); err != nil {
+		return 0, err
 	}
 	return m.Run(), nil
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/workload/united/planner"
 )
@@ -86,7 +87,7 @@ func (r *round) note(condition pub.WorkloadConditionType, event, doing string, e
 	if err == nil || isStale(err) {
 		return err
 	}
-	r.fail(condition, rollout.WriteRefused, event, fmt.Errorf("%s: %w", doing, err))
+	r.fail(condition, rollout.WriteRefused, event, fmt.Errorf("%s: %s", doing, brief.Cause(err)))
 	return nil
 }
 

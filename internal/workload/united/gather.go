@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,6 +50,9 @@ func (r *round) listWorkloads(ctx context.Context, reader client.Reader, kind pl
 func (r *round) listPods(ctx context.Context) error {
 	r.Pods = nil
 	for _, workload := range r.Workloads {
+		if owner := metav1.GetControllerOfNoCopy(workload); owner != nil && owner.UID != r.Set.UID {
+			continue
+		}
 		var list corev1.PodList
 		err := r.client.List(ctx, &list, client.InNamespace(r.Set.Namespace),
 			client.MatchingFields{workloadIndex: planner.KeyOf(workload).String()}, client.UnsafeDisableDeepCopy)

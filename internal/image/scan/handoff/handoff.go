@@ -18,11 +18,8 @@ const (
 	doneChannel   = "eraseCompleteScan"
 )
 
-// The folder that holds the channels, on each system.
-const (
-	LinuxDirectory   = "/run/eraser.sh/shared-data"
-	WindowsDirectory = `C:\run\eraser.sh\shared-data`
-)
+// LinuxDirectory holds the channels.
+const LinuxDirectory = "/run/eraser.sh/shared-data"
 
 const (
 	doneMessage = "complete"

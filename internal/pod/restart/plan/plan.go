@@ -15,6 +15,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 )
 
 // Run is the newest run of a container, as the runtime has it.
@@ -128,7 +129,7 @@ func (d *decision) judge(container pub.RecreateContainer) pub.RecreateState {
 		}
 	case err != nil:
 		state.Phase, state.Message = pub.RecreateFailed, fmt.Sprintf("kill container error: %.1000s", err.Error())
-	case !found && ended(d.Pod):
+	case !found && is.Ended(d.Pod):
 		state.Phase, state.Message = pub.RecreateFailed, neverReturns(d.Pod, container.Name, 0)
 	case !found:
 		state.Message = "not found container on Node"

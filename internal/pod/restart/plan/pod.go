@@ -8,6 +8,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 )
 
 // Container finds one of the pod's regular containers, or returns nil.
@@ -45,13 +46,9 @@ func Snapshot(request *v1beta1.ContainerRecreateRequest, pod *corev1.Pod) []pub.
 	return snapshot
 }
 
-func ended(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // neverReturns gives the reason, if the kubelet will not replace a container that has exited.
 func neverReturns(pod *corev1.Pod, name string, exitCode int32) string {
-	if ended(pod) {
+	if is.Ended(pod) {
 		return fmt.Sprintf("the container will not start again: the pod's phase is %s", pod.Status.Phase)
 	}
 	policy := pod.Spec.RestartPolicy

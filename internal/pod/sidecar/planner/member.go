@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/pod/sidecar/spec"
-	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -61,7 +61,7 @@ func Judge(set *spec.Set, pod *corev1.Pod, namespace labels.Set) *Member {
 	}
 	workersSettled := m.findUnsettled(set, idleSlots)
 	reported := !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return record.Status(pod, c.Name).Name == "" })
-	ready := pod.Status.Phase == corev1.PodRunning && podedit.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+	ready := pod.Status.Phase == corev1.PodRunning && is.Ready(pod)
 	m.Available = ready && reported && m.unsettled == "" && emptied
 	m.resetDue = !emptied && reported && workersSettled && (ready || !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
 		return !slices.Contains(idleSlots, c.Name) && !record.Status(pod, c.Name).Ready

@@ -3,6 +3,7 @@ package admit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -35,7 +36,9 @@ func (r checks) checkUpdateStrategy() {
 	}
 	if rolling.Partition != nil {
 		_, faults := rolloutvalidation.NonNegativeAmount(*rolling.Partition, r.replicas(), path.Child("partition"))
-		r.Refuse(faults...)
+		if r.Refuse(faults...); len(faults) == 0 && isNegative(*rolling.Partition) {
+			r.Warn(path.Child("partition"), "a negative percentage holds every pod back; give 0 to update all")
+		}
 	}
 	r.checkBudget(rolling, path)
 	r.Refuse(rolloutvalidation.Priority(rolling.PriorityStrategy, path.Child("priorityStrategy"))...)
@@ -64,6 +67,9 @@ func (r checks) checkBudget(rolling *v1beta1.CloneSetRollingUpdate, path *field.
 func (r checks) budgetAmount(value intstr.IntOrString, path *field.Path) (int, bool) {
 	amount, faults := rolloutvalidation.Amount(value, r.replicas(), path)
 	r.Refuse(faults...)
+	if len(faults) == 0 && isNegative(value) {
+		r.Warn(path, "a negative value counts as unset; give 0 or more")
+	}
 	if rolloutvalidation.IsFractional(value) {
 		r.Warn(path, fmt.Sprintf("%s is honoured, but OpenKruise reads a fractional percentage as 0; a whole one means the same to both", value.StrVal))
 	}
@@ -82,3 +88,5 @@ func (r checks) checkPreDownload(inPlace *pub.InPlaceUpdateStrategy, path *field
 	r.Refuse(apivalidation.ValidateNonnegativeField(
 		int64(ptr.Deref(inPlace.ImagePreDownloadMinUpdatedReadyPods, 0)), path.Child("imagePreDownloadMinUpdatedReadyPods"))...)
 }
+
+func isNegative(value intstr.IntOrString) bool { return strings.HasPrefix(value.String(), "-") }

@@ -128,8 +128,12 @@ func TestCreation(t *testing.T) {
 		},
 		"alpha deadline": {version: alpha, patch: `spec: {progressDeadlineSeconds: 5, minReadySeconds: 5}`, faults: lines("spec.progressDeadlineSeconds: greater than minReadySeconds")},
 
-		"beta deadline":    {version: beta, patch: `spec: {progressDeadlineSeconds: -1}`, warnings: lines("spec.progressDeadlineSeconds: greater than minReadySeconds")},
-		"fractions":        {version: beta, patch: rolling(`partition: 0.5%, maxSurge: 12.5%`), warnings: lines(rollingPath + "maxSurge: honoured")},
+		"beta deadline": {version: beta, patch: `spec: {progressDeadlineSeconds: -1}`, warnings: lines("spec.progressDeadlineSeconds: greater than minReadySeconds")},
+		"fractions":     {version: beta, patch: rolling(`partition: 0.5%, maxSurge: 12.5%`), warnings: lines(rollingPath + "maxSurge: honoured")},
+		"negative amounts": {
+			version: beta, patch: rolling(`partition: -5%, maxUnavailable: -1, maxSurge: 1`),
+			warnings: lines(rollingPath+"partition: holds every pod", rollingPath+"maxUnavailable: counts as unset"),
+		},
 		"negative history": {version: beta, patch: `spec: {revisionHistoryLimit: -1}`, warnings: lines("spec.revisionHistoryLimit: counts as 0")},
 		"zero scale limit": {version: beta, patch: `spec: {scaleStrategy: {maxUnavailable: 0}}`, warnings: lines("spec.scaleStrategy.maxUnavailable: no limit")},
 		"bad scale limit":  {version: alpha, patch: `spec: {scaleStrategy: {maxUnavailable: few}}`, warnings: lines("spec.scaleStrategy.maxUnavailable: no limit")},

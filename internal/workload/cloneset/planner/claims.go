@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,10 @@ func (f *Fleet) storage() storage {
 		id := claim.Labels[pub.InstanceIDLabel]
 		facts := pods[id]
 		if id == "" || f.Foreign.Has(id) || facts != nil && (facts.Active || facts.Deselected) {
+			continue
+		}
+		// A claim whose label was edited may be in use.
+		if !strings.HasSuffix(claim.Name, "-"+PodName(f.Set, id)) {
 			continue
 		}
 		v := byID[id]

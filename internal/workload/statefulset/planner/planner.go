@@ -149,6 +149,7 @@ func (f *Fleet) Plan() *rollout.Plan {
 	for _, m := range f.condemned {
 		f.upkeep(plan, m, true, preparing)
 	}
+	plan.AddUpkeep(f.releaseIdleClaims()...)
 	return plan
 }
 

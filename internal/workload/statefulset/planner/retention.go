@@ -2,10 +2,12 @@ package planner
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"refit.dev/refit/api/apps/v1beta1"
@@ -66,6 +68,30 @@ func (f *Fleet) claimOwners(m *member, condemned bool) []rollout.Step {
 			steps = append(steps, m.editClaim(rollout.Retention, claim, func(claim *corev1.PersistentVolumeClaim) { claim.OwnerReferences = owners }))
 		}
 	}
+	return steps
+}
+
+// releaseIdleClaims lets a change to whenDeleted: Retain reach the ordinals that have no pod.
+func (f *Fleet) releaseIdleClaims() (steps []rollout.Step) {
+	if _, whenDeleted := f.deletesClaims(); whenDeleted || len(f.Claims) == 0 || !f.gates.Enabled(features.StatefulSetAutoDeletePVC) {
+		return nil
+	}
+	occupied := sets.New[int]()
+	for _, m := range slices.Concat(f.wanted, f.condemned) {
+		occupied.Insert(m.ordinal)
+	}
+	ofSet := func(o metav1.OwnerReference) bool { return o.UID == f.Set.UID }
+	release := func(claim *corev1.PersistentVolumeClaim) {
+		claim.OwnerReferences = slices.DeleteFunc(claim.OwnerReferences, ofSet)
+	}
+	for _, claims := range f.Claims {
+		for ordinal, claim := range claims.ByOrdinal {
+			if !occupied.Has(ordinal) && claim.DeletionTimestamp == nil && slices.ContainsFunc(claim.OwnerReferences, ofSet) {
+				steps = append(steps, rollout.Step{Action: rollout.EditClaim, Reason: rollout.Retention, ID: idOf(ordinal), Claim: claim, ClaimEdit: release})
+			}
+		}
+	}
+	slices.SortFunc(steps, func(a, b rollout.Step) int { return strings.Compare(a.Claim.Name, b.Claim.Name) })
 	return steps
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -95,7 +96,7 @@ func (p *planner) reserve() {
 			if reserved {
 				s.reserved++
 			}
-			if reserved && overdue && ready(pod) {
+			if reserved && overdue && is.Ready(pod) {
 				s.replaceable++
 			}
 		}
@@ -109,7 +110,7 @@ func (p *planner) reserve() {
 }
 
 func (p *planner) proven(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodRunning && ready(pod) &&
+	return pod.Status.Phase == corev1.PodRunning && is.Ready(pod) &&
 		p.passed(podedit.Condition(pod, corev1.PodReady).LastTransitionTime.Add(p.pause()))
 }
 
@@ -120,7 +121,7 @@ func (p *planner) heldBack(s *subset) map[*corev1.Pod]bool {
 		return nil
 	}
 	flaws := func(pod *corev1.Pod) (count int) {
-		if !ready(pod) {
+		if !is.Ready(pod) {
 			count += 2
 		}
 		if pod.Labels[pub.UnitedReservedLabel] == "true" {

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -83,12 +84,22 @@ func (t *Template) PodFor(subset pub.UnitedSubset, revision string) (podtemplate
 	if kjson.UnmarshalCaseSensitivePreserveInts(subset.Patch.Raw, &patch) != nil {
 		return nil, fmt.Errorf("the patch of subset %s must be an object with metadata or spec", subset.Name)
 	}
-	if pod, err = strategicpatch.StrategicMergeMapPatch(pod, patch, corev1.PodTemplateSpec{}); err != nil {
+	if pod, err = merge(pod, patch); err != nil {
 		// The library's message quotes parts of the template, and env values may be secrets.
 		return nil, fmt.Errorf("the patch of subset %s is no strategic merge patch of a pod template; "+
 			"check its shape, and give each list item its key, such as a container's name", subset.Name)
 	}
 	return pod, nil
+}
+
+func merge(pod, patch tree) (merged tree, err error) {
+	// The library panics on a merge key that is a list or a map.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("a list has a malformed item")
+		}
+	}()
+	return strategicpatch.StrategicMergeMapPatch(pod, patch, corev1.PodTemplateSpec{})
 }
 
 func appendAll(object tree, key string, list any) {

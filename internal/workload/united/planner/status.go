@@ -11,6 +11,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -81,7 +82,7 @@ func (p *planner) count() {
 		status.ReservedPods += s.reserved
 		updated := those(s.pods, func(pod *corev1.Pod) bool { return !p.outdated(pod) })
 		status.UpdatedReplicas += int32(len(updated))
-		status.UpdatedReadyReplicas += int32(len(those(updated, ready)))
+		status.UpdatedReadyReplicas += int32(len(those(updated, is.Ready)))
 
 		entry := pub.UnitedSubsetStatus{Name: s.Name, Replicas: s.given, ReadyReplicas: s.ready, Partition: p.partition(s), ReservedPods: s.reserved}
 		if p.adaptive() {

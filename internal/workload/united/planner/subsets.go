@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 )
 
@@ -123,7 +124,7 @@ func (p *planner) matchPods() {
 	}
 	for _, pod := range slices.SortedFunc(slices.Values(p.Pods), func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) }) {
 		key, ok := WorkloadOf(pod)
-		if s := byWorkload[key]; ok && s != nil && active(pod) && (p.template.Kind == Deployment || metav1.IsControlledBy(pod, s.workload)) {
+		if s := byWorkload[key]; ok && s != nil && is.Active(pod) && (p.template.Kind == Deployment || metav1.IsControlledBy(pod, s.workload)) {
 			s.pods = append(s.pods, pod)
 		}
 	}
@@ -131,14 +132,6 @@ func (p *planner) matchPods() {
 
 func named(name string) func(pub.UnitedSubsetStatus) bool {
 	return func(status pub.UnitedSubsetStatus) bool { return status.Name == name }
-}
-
-func active(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-}
-
-func ready(pod *corev1.Pod) bool {
-	return podedit.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
 // unplaced is a pod that the scheduler has found no node for.

@@ -2,11 +2,12 @@ package planner
 
 import (
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/brief"
+	"refit.dev/refit/internal/is"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 )
@@ -107,7 +108,7 @@ func (s *subset) observed() bool {
 }
 
 func (p *planner) unsettled(s *subset) (rollout.Reason, string) {
-	if pods := those(s.pods, func(pod *corev1.Pod) bool { return !ready(pod) }); len(pods) > 0 {
+	if pods := those(s.pods, func(pod *corev1.Pod) bool { return !is.Ready(pod) }); len(pods) > 0 {
 		return rollout.PodNotReady, "not ready: " + namesOf(pods) + "; see their events and containers"
 	}
 	switch {
@@ -137,11 +138,8 @@ func (p *planner) held(s *subset) (rollout.Reason, string) {
 
 func namesOf(pods []*corev1.Pod) string {
 	var names []string
-	for _, pod := range pods[:min(len(pods), podsNamed)] {
+	for _, pod := range pods {
 		names = append(names, pod.Name)
 	}
-	if len(pods) > podsNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(pods)-podsNamed)
-	}
-	return strings.Join(names, ", ")
+	return brief.List(names, podsNamed)
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/is"
 )
 
 // wanted returns the subset's present workload unless it must be rewritten.
@@ -114,6 +115,6 @@ func (p *planner) broken(s *subset) []*corev1.Pod {
 	first := int(s.number("spec", "ordinals", "start")) + int(p.partition(s))
 	return those(s.pods, func(pod *corev1.Pod) bool {
 		ordinal, err := strconv.Atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:])
-		return err == nil && ordinal >= first && p.outdated(pod) && !ready(pod)
+		return err == nil && ordinal >= first && p.outdated(pod) && !is.Ready(pod)
 	})
 }
