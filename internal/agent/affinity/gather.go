@@ -144,6 +144,9 @@ func (s *snapshot) findContainers(ctx context.Context, runtime *cri.Runtime, pod
 		return err
 	}
 	exempt, taken, housed := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, each := range listed.Containers {
+		housed[each.Labels[cri.PodUIDLabel]] = true
+	}
 	for _, sandbox := range sandboxes.Items {
 		housed[sandbox.GetMetadata().GetUid()] = true
 		if strings.Contains(sandbox.RuntimeHandler, "hyperv") {
