@@ -83,7 +83,7 @@ func TestInstallRefusesBeforeItWrites(t *testing.T) {
 
 func TestRenderedManifests(t *testing.T) {
 	emptyAfterwards(t)
-	rendered := render(t, "installation: {namespace: rendered}")
+	rendered := renderWhole(t, "installation: {namespace: rendered}")
 	kubectl(t, rendered, "apply", "-f", "-")
 	kubectl(t, rendered, "diff", "-f", "-")
 

@@ -87,7 +87,17 @@ func tryRender(loaded *chart.Chart, valuesFile string) (manifests, error) {
 	return manifests(text), err
 }
 
+// render leaves out the CRDs, which take most of the time.
 func render(t *testing.T, valuesFile string) manifests {
+	t.Helper()
+	loaded := packaged(t)
+	loaded.Templates = slices.DeleteFunc(loaded.Templates, func(file *common.File) bool { return file.Name == "templates/crds.yaml" })
+	rendered, err := tryRender(loaded, valuesFile)
+	must(t, err)
+	return rendered
+}
+
+func renderWhole(t *testing.T, valuesFile string) manifests {
 	t.Helper()
 	rendered, err := tryRender(packaged(t), valuesFile)
 	must(t, err)

@@ -18,7 +18,7 @@ import (
 )
 
 func TestChartHoldsTheDefinitionsAndWebhooksThatTheSandboxInstalls(t *testing.T) {
-	rendered := render(t, "")
+	rendered := renderWhole(t, "")
 	crds, err := deploy.CRDs()
 	must(t, err)
 	got := all[apiextensionsv1.CustomResourceDefinition](t, rendered, "CustomResourceDefinition")
@@ -39,7 +39,7 @@ func TestChartHoldsTheDefinitionsAndWebhooksThatTheSandboxInstalls(t *testing.T)
 	if diff != "" {
 		t.Error(diff)
 	}
-	if render(t, "") != rendered {
+	if renderWhole(t, "") != rendered {
 		t.Error("two renderings differ")
 	}
 }

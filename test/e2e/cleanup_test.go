@@ -164,7 +164,7 @@ func TestCleanupOutlastsASilentNodeAndKilledManagers(t *testing.T) {
 	lab.Run(t, "kubectl", "rollout", "status", "-n", lab.SystemNamespace, "deployment/refit-manager", "--timeout=2m")
 }
 
-func TestPolicyPullsAgainAndReleasesTheNode(t *testing.T) {
+func TestPolicyKeepsAnImageAndReleasesTheNode(t *testing.T) {
 	node, image := cluster.Nodes[1], cluster.Registry.Push(t, lab.Repository("kept")+":1").Name
 	release, policy := cluster.Registry.Hold(t, image), &refitv1alpha1.ImagePolicy{}
 	lab.Must(t, lab.Decode(fmt.Sprintf("{metadata: {name: test}, spec: {keep: [%q], keepRevisions: 2, startupDeadline: 9999h, nodeSelector: {matchLabels: {kubernetes.io/hostname: %s}}}}", image, node.Name), policy))
@@ -179,15 +179,23 @@ func TestPolicyPullsAgainAndReleasesTheNode(t *testing.T) {
 		return nil
 	})
 	cluster.AwaitRecord(t, cluster.RunList(t, image).Job+"-"+node.Name, refitv1alpha1.CleanupSucceeded).Expect(t, node, map[string]string{image: "KeptByPolicy"})
+}
 
-	t.Parallel() // the rest mostly waits
-	lab.Must(t, removeOverCRI(t.Context(), node.Images(t), image))
-	lab.Eventually(t, func() error {
+func TestPolicyPullsARemovedImageAgain(t *testing.T) {
+	t.Parallel()
+	node, image, policy := cluster.Nodes[1], cluster.Registry.Push(t, lab.Repository("kept")+":1").Name, &refitv1alpha1.ImagePolicy{}
+	lab.Must(t, lab.Decode(fmt.Sprintf("{metadata: {name: again}, spec: {keep: [%q], nodeSelector: {matchLabels: {kubernetes.io/hostname: %s}}}}", image, node.Name), policy))
+	cluster.Create(t, policy)
+	present := func() error {
 		if !node.HasImage(t, image) {
-			return errors.New("the image has not been pulled again")
+			return errors.New("the image has not been pulled")
 		}
 		return nil
-	})
+	}
+	lab.Eventually(t, present)
+	lab.Run(t, "kubectl", "wait", "imagepolicy/again", "--for=condition=Ready", "--timeout=2m")
+	lab.Must(t, removeOverCRI(t.Context(), node.Images(t), image))
+	lab.Eventually(t, present)
 }
 
 func TestCleanupsWritersAreConfined(t *testing.T) {
