@@ -3,7 +3,7 @@ rights:
 - for: manager
   gates: [ContainerAffinity]
   rules:
-  - {apiGroups: [refit.dev], resources: [affinitypolicies], verbs: [get, list, watch]}
+  - {apiGroups: [refit.dev], resources: [affinitypolicies], verbs: [list, watch]}
   - {apiGroups: [refit.dev], resources: [affinitypolicies/status], verbs: [update]}
   - {apiGroups: [refit.dev], resources: [nodetopologies], verbs: [list, watch, create, update, delete]}
   # Not the agent's right: an eviction names no node, so no admission policy could confine it.
