@@ -9,11 +9,11 @@ locked = mkdir -p "$(dir $(1))" && flock -o "$(1).lock"
 .PHONY: e2e test-windows lab-up lab-install lab-test lab-bench lab-chaos lab-shell lab-down
 
 e2e:
-	$(call locked,$(LAB)-e2e) test/lab/lab.sh fresh "$(LAB)-e2e" -v -run "$$RUN" ./test/e2e
+	$(call locked,$(LAB)-e2e) test/lab/lab.sh fresh "$(LAB)-e2e" -run "$$RUN" ./test/e2e
 
 test-windows:
 	test/windows/packages.sh
-	$(call locked,$(LAB)-e2e) test/lab/lab.sh fresh "$(LAB)-e2e" -v -run "$$RUN" ./test/windows
+	$(call locked,$(LAB)-e2e) test/lab/lab.sh fresh "$(LAB)-e2e" -run "$$RUN" ./test/windows
 
 lab-up:
 	$(call locked,$(LAB)) test/lab/cluster.sh up "$(LAB)" 2

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,7 @@ const (
 type Catalog struct {
 	cached   client.Reader
 	compiled *lru.Cache
+	filled   atomic.Bool
 
 	mu sync.RWMutex
 	// shapes is by first key. It only grows, and does so before the cache shows the set.
@@ -148,6 +150,13 @@ func (c *Catalog) lookups(pod, namespace labels.Set) []string {
 
 // Selecting lists, in no order, the unpaused sets that select a pod in a namespace with these labels.
 func (c *Catalog) Selecting(ctx context.Context, pod *corev1.Pod, namespace labels.Set) ([]*spec.Set, error) {
+	// Until the cache is filled the shapes are missing, and no lookup would be made that waits for it.
+	if !c.filled.Load() {
+		if err := c.cached.List(ctx, &v1beta1.SidecarSetList{}, client.Limit(1), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("the manager has not read the SidecarSets yet; try again: %w", err)
+		}
+		c.filled.Store(true)
+	}
 	found := map[string]*spec.Set{}
 	for _, key := range c.lookups(pod.Labels, namespace) {
 		var list v1beta1.SidecarSetList
