@@ -31,8 +31,10 @@ func Classifier(spec *corev1.PodSpec, tolerations []corev1.Toleration) func(*cor
 	affinity := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *spec})
 	return func(node *corev1.Node) Class {
 		// The scheduler ignores spec.os, and the kubelet then rejects pod after pod.
-		if system, labelled := node.Labels[corev1.LabelOSStable]; spec.OS != nil && labelled && system != string(spec.OS.Name) {
-			return Excluded
+		if spec.OS != nil {
+			if system, labelled := node.Labels[corev1.LabelOSStable]; labelled && system != string(spec.OS.Name) {
+				return Excluded
+			}
 		}
 		matches, err := affinity.Match(node)
 		if spec.NodeName != "" && spec.NodeName != node.Name || !matches && err == nil {

@@ -25,9 +25,10 @@ const gatherNodeEvents = 50 * time.Millisecond
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// Watch wakes every object of a kind when a node comes, goes, or changes in what it takes.
-func Watch(objects cache.Cache, newList func() client.ObjectList) source.Source {
+// Watch wakes every object of a kind when a node comes, goes, or changes in what it takes. It calls changed first.
+func Watch(objects cache.Cache, newList func() client.ObjectList, changed func()) source.Source {
 	wakeAll := func(ctx context.Context, q queue) {
+		changed()
 		list := newList()
 		err := objects.List(ctx, list, client.UnsafeDisableDeepCopy)
 		if err == nil {

@@ -25,6 +25,9 @@ func NewBudget(slots []*Slot, minimum int) *Budget {
 // Allow lets a number of pods go down, for a kind that does its own counting.
 func Allow(pods int) *Budget { return &Budget{spare: pods} }
 
+// Spare is the number of available pods that may still go down.
+func (b *Budget) Spare() int { return max(b.spare, 0) }
+
 // Take reports whether the slot's pod may go down, and charges for it. One that
 // is down already is free; otherwise a broken release could never be undone.
 func (b *Budget) Take(slot *Slot) bool {

@@ -30,6 +30,11 @@ func Explain(waits []Step) (Reason, string) {
 		if g.count++; wait.PodName() < g.first.PodName() {
 			g.first = *wait
 		}
+		if g.count += len(wait.Alike); len(wait.Alike) > 0 {
+			if first := slices.MinFunc(wait.Alike, func(a, b *Slot) int { return strings.Compare(a.Name, b.Name) }); first.Name < g.first.PodName() {
+				g.first = first.Wait(wait.Reason, "")
+			}
+		}
 	}
 	var top Reason
 	var parts []string
@@ -70,10 +75,24 @@ func (q Queue) Describe(wait Step) string {
 	return fmt.Sprintf("%s (%.*s)", q.Meaning, maxDetailLength, wait.Detail)
 }
 
+// OneByOne gives each slot that waits a step of its own.
+func OneByOne(waits []Step) []Step {
+	var all []Step
+	for _, wait := range waits {
+		alike := wait.Alike
+		wait.Alike = nil
+		all = append(all, wait)
+		for _, slot := range alike {
+			all = append(all, slot.Wait(wait.Reason, ""))
+		}
+	}
+	return all
+}
+
 // Queues is Explain in full: every wait, the most urgent reason first.
 func Queues(waits []Step) []Queue {
 	byReason := map[Reason][]Step{}
-	for _, wait := range waits {
+	for _, wait := range OneByOne(waits) {
 		byReason[wait.Reason] = append(byReason[wait.Reason], wait)
 	}
 	var queues []Queue

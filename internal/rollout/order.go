@@ -25,14 +25,14 @@ func FalseFirst(a, b bool) int {
 }
 
 // LeastStarted orders unscheduled pods first, then Pending, Unknown, Running.
-func LeastStarted(a, b *Slot) int { return cmp.Compare(a.progress, b.progress) }
+func LeastStarted(a, b *Facts) int { return cmp.Compare(a.progress, b.progress) }
 
 // UnreadyFirst orders by the Ready condition.
-func UnreadyFirst(a, b *Slot) int { return FalseFirst(!a.readySince.IsZero(), !b.readySince.IsZero()) }
+func UnreadyFirst(a, b *Facts) int { return FalseFirst(!a.readySince.IsZero(), !b.readySince.IsZero()) }
 
 // LeastProven orders first the pod that turned ready last, then the one with
 // more restarts, then the newer. Names settle ties, so that plans are stable.
-func LeastProven(a, b *Slot) int {
+func LeastProven(a, b *Facts) int {
 	if order := b.readySince.Compare(a.readySince); order != 0 {
 		return order
 	}
@@ -43,16 +43,18 @@ func LeastProven(a, b *Slot) int {
 }
 
 // OldestFirst orders by the time of creation.
-func OldestFirst(a, b *Slot) int { return a.created.Compare(b.created) }
+func OldestFirst(a, b *Facts) int { return a.created.Compare(b.created) }
 
 // SortCheapestFirst puts first the pods whose disruption loses least.
 func SortCheapestFirst(slots []*Slot) {
-	slices.SortFunc(slots, func(a, b *Slot) int {
-		if order := cmp.Or(LeastStarted(a, b), UnreadyFirst(a, b)); order != 0 {
-			return order
-		}
-		return LeastProven(a, b)
-	})
+	slices.SortFunc(slots, func(a, b *Slot) int { return cheapestFirst(a.Facts, b.Facts) })
+}
+
+func cheapestFirst(a, b *Facts) int {
+	if order := cmp.Or(LeastStarted(a, b), UnreadyFirst(a, b)); order != 0 {
+		return order
+	}
+	return LeastProven(a, b)
 }
 
 // SortByPriority is stable, so pods of equal priority keep their order.

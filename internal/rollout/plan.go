@@ -48,6 +48,8 @@ type Step struct {
 	Independent bool
 	// Until is when a wait ends by itself, if it does.
 	Until time.Time
+	// Alike are further slots that wait in the same way, as most of a large rollout does.
+	Alike []*Slot
 }
 
 // PodName is empty for a step that concerns no existing pod.
@@ -80,26 +82,12 @@ func (p *Plan) AddStage(steps []Step) {
 func (p *Plan) AddUpkeep(steps ...Step) { p.Upkeep = append(p.Upkeep, p.fileWaits(steps)...) }
 
 func (p *Plan) fileWaits(steps []Step) []Step {
-	count := 0
-	for i := range steps {
-		if steps[i].Action != Wait {
-			count++
+	return slices.DeleteFunc(steps, func(step Step) bool {
+		if step.Action == Wait {
+			p.Waits = append(p.Waits, step)
 		}
-	}
-	acts := make([]Step, 0, count)
-	waits := slices.DeleteFunc(steps, func(step Step) bool {
-		if step.Action != Wait {
-			acts = append(acts, step)
-		}
-		return step.Action != Wait
+		return step.Action == Wait
 	})
-	// In a large rollout nearly all steps are the waits of one stage, which are not copied.
-	if len(p.Waits) == 0 {
-		p.Waits = waits
-	} else {
-		p.Waits = append(p.Waits, waits...)
-	}
-	return acts
 }
 
 // Idle reports whether the plan has nothing to do but wait.

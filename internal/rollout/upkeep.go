@@ -22,13 +22,15 @@ const schedulerPatience = 15 * time.Second
 // in place. Without a step it returns false: the pod is available, or its wait
 // is for Update or Delete to report.
 func (p *Policy) Upkeep(slot *Slot, chosen bool, now time.Time) (Step, bool) {
+	if slot.Available && slot.tidy {
+		return Step{}, false
+	}
 	if edit := p.updateDue(slot, now); edit != nil {
 		return slot.Edit(Advancing, edit, inplace.Resize), true
 	}
-	if patience := slot.created.Add(schedulerPatience); slot.unborn &&
-		slot.Node == "" && slot.obstacle != Unschedulable && now.Before(patience) {
+	if slot.unborn && slot.Node == "" && slot.obstacle != Unschedulable && now.Sub(slot.created) < schedulerPatience {
 		wait := slot.Wait(AwaitingScheduler, "")
-		wait.Until = patience
+		wait.Until = slot.created.Add(schedulerPatience)
 		return wait, true
 	}
 	next := p.nextState(slot, chosen)
@@ -135,7 +137,7 @@ func (p *Policy) wait(slot *Slot) (Step, bool) {
 		return slot.Wait(PodNotReady, ""), true
 	default:
 		wait := slot.Wait(MinReadySeconds, "")
-		wait.Until = slot.availableAt
+		wait.Until = slot.availableAt()
 		return wait, true
 	}
 }

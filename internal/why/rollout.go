@@ -47,7 +47,7 @@ func (q *inquiry) rolloutOf(ctx context.Context, set client.Object, concerns fun
 	} else if waiting.Reason == string(rollout.WriteRefused) && concerns(rollout.Step{}) {
 		findings = append(findings, q.refusal(ctx, set, waiting))
 	}
-	for _, queue := range rollout.Queues(slices.DeleteFunc(plan.Waits, others)) {
+	for _, queue := range rollout.Queues(slices.DeleteFunc(rollout.OneByOne(plan.Waits), others)) {
 		found := q.finding(set, string(queue.Reason), "%s", queue.Describe(queue.Steps[0])).among(queue.Steps)
 		if found = found.since(waiting.LastTransitionTime); waiting.Reason == found.Reason {
 			found = found.since(waiting.LastUpdateTime)

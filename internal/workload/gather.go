@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -29,7 +28,7 @@ func (r *Round[S]) gather(ctx context.Context) error {
 			return err
 		}
 	}
-	r.observePods()
+	r.Pods = r.census.Take(r.executor.Pods.List(r.Set.GetUID()))
 	revisions := r.revisionsOfSet()
 	history, err := r.revisions.Sync(ctx, revisions, &r.revisionMemo)
 	if err != nil {
@@ -46,27 +45,6 @@ func (r *Round[S]) gather(ctx context.Context) error {
 		return err
 	}
 	return r.revisions.Adopt(ctx, revisions, r.History)
-}
-
-// observePods works out the facts of the pods that have changed.
-func (r *Round[S]) observePods() {
-	pods := r.executor.Pods.List(r.Set.GetUID())
-	if r.facts == nil {
-		r.facts = make(map[types.UID]*rollout.Facts, len(pods))
-	}
-	r.Pods = make([]*rollout.Facts, len(pods))
-	for i, pod := range pods {
-		if r.Pods[i] = r.facts[pod.UID]; r.Pods[i] == nil || r.Pods[i].Pod != pod {
-			r.Pods[i] = rollout.ObserveMember(pod, r.Spec.Selector)
-			r.facts[pod.UID] = r.Pods[i]
-		}
-	}
-	if len(r.facts) > len(pods) {
-		r.facts = make(map[types.UID]*rollout.Facts, len(pods))
-		for _, facts := range r.Pods {
-			r.facts[facts.Pod.UID] = facts
-		}
-	}
 }
 
 // Claims lists those that the set controls.

@@ -27,7 +27,7 @@ type memory[S client.Object] struct {
 	// latest is the newest version seen, from the cache or from the API server.
 	latest       S
 	decider      Decider[S]
-	facts        map[types.UID]*rollout.Facts
+	census       *rollout.Census
 	revisionMemo revision.Memo
 	retries      executor.Retries
 
@@ -123,8 +123,8 @@ func (r *Round[S]) parseSpec() error {
 	if r.kind.Stamp != nil {
 		spec.stamp = r.kind.Stamp(spec.Claims)
 	}
-	if r.Spec.Selector != nil && r.Spec.Selector.String() != spec.Selector.String() {
-		r.facts = nil
+	if r.census == nil || r.Spec.Selector.String() != spec.Selector.String() {
+		r.census = rollout.NewCensus(spec.Selector)
 	}
 	r.Spec = spec
 	r.retries.Reset()

@@ -26,15 +26,16 @@ type rehearsal[S client.Object] struct {
 	scenery *scenery
 	clock   *testingclock.FakePassiveClock
 	pods    []*corev1.Pod
+	known   map[types.UID]*rollout.Facts
 	last    Decision
 }
 
 // Rehearse reads what a round would of a set, which may be one that is not stored.
 func Rehearse[S client.Object](ctx context.Context, kind Kind[S], set S, api client.Client, gates features.Gates) (rollout.Rehearsal, error) {
-	h := &rehearsal[S]{scenery: &scenery{Client: client.NewDryRunClient(api)}, clock: testingclock.NewFakePassiveClock(time.Time{})}
+	h := &rehearsal[S]{scenery: &scenery{Client: client.NewDryRunClient(api)}, clock: testingclock.NewFakePassiveClock(time.Time{}), known: map[types.UID]*rollout.Facts{}}
 	r := &Round[S]{
 		controller: &controller[S]{Options: Options{Gates: gates, Clock: h.clock}, kind: kind, Client: h.scenery, Live: api, executor: &executor.Executor{}},
-		memory:     &memory[S]{latest: set, decider: kind.NewDecider(), facts: map[types.UID]*rollout.Facts{}},
+		memory:     &memory[S]{latest: set, decider: kind.NewDecider()},
 		Set:        set,
 	}
 	if err := r.parseSpec(); err != nil {
@@ -72,10 +73,10 @@ func (h *rehearsal[S]) Hooks() pub.Lifecycle {
 }
 
 func (h *rehearsal[S]) facts(pod *corev1.Pod) *rollout.Facts {
-	facts := h.round.facts[pod.UID]
+	facts := h.known[pod.UID]
 	if facts == nil || facts.Pod != pod {
 		facts = rollout.ObserveMember(pod, h.round.Spec.Selector)
-		h.round.facts[pod.UID] = facts
+		h.known[pod.UID] = facts
 	}
 	return facts
 }

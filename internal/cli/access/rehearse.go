@@ -45,7 +45,7 @@ func (c *Cluster) Rehearse(ctx context.Context, object client.Object) (rollout.R
 	case *v1beta1.StatefulSet:
 		return workload.Rehearse(ctx, statefulset.Kind(), set, c.Client, settings.Gates)
 	case *v1beta1.DaemonSet:
-		return workload.Rehearse(ctx, daemonset.Kind(false), set, c.Client, settings.Gates)
+		return workload.Rehearse(ctx, daemonset.Kind(), set, c.Client, settings.Gates)
 	case *v1beta1.SidecarSet:
 		return sidecar.Rehearse(ctx, set, c.Client, settings.Namespace)
 	default:

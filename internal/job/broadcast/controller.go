@@ -72,7 +72,7 @@ func Add(mgr ctrl.Manager, options job.Options, budgets executor.Budgets, viaSch
 	pods := roster.New[*corev1.Pod](kind)
 	return ctrl.NewControllerManagedBy(mgr).Named("broadcastjob-controller").For(&v1beta1.BroadcastJob{}).WithOptions(options.Controller()).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &corev1.Pod{}, pods.Handler(matters, nil))).
-		WatchesRawSource(nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.BroadcastJobList{} })).
+		WatchesRawSource(nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.BroadcastJobList{} }, func() {})).
 		Complete(&controller{
 			Options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(), viaScheduler: viaScheduler,
 			executor: &executor.Executor{Client: mgr.GetClient(), Pods: pods, Clock: options.Clock, Budgets: budgets},

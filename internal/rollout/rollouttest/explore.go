@@ -213,7 +213,7 @@ func BenchmarkPlan(b *testing.B, populate func(size int) *World) {
 			w := populate(c.size)
 			w.Waves()
 			w.SetTemplate(Template{Image: "v2"})
-			pods := w.Known()
+			pods := rollout.NewCensus(Selector()).Take(w.known.List(w.owner.GetUID()))
 			if len(pods) != c.size {
 				b.Fatalf("the set has %d pods", len(pods))
 			}

@@ -4,7 +4,6 @@ package daemonset
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,17 +25,21 @@ type round = workload.Round[*v1beta1.DaemonSet]
 
 // Add registers the controller. Without viaScheduler, pods are created bound.
 func Add(mgr ctrl.Manager, options workload.Options, viaScheduler bool) error {
-	return workload.Add(mgr, Kind(viaScheduler), options, nodefit.Watch(mgr.GetCache(), func() client.ObjectList { return &v1beta1.DaemonSetList{} }))
+	nodes := &knownNodes{}
+	kind := kindOn(nodes, viaScheduler)
+	return workload.Add(mgr, kind, options, nodefit.Watch(mgr.GetCache(), kind.NewList, nodes.forget))
 }
 
-// Kind is the DaemonSet's part of the controller.
-func Kind(viaScheduler bool) workload.Kind[*v1beta1.DaemonSet] {
+// Kind is the DaemonSet's part of a rehearsal, which reads the nodes once.
+func Kind() workload.Kind[*v1beta1.DaemonSet] { return kindOn(&knownNodes{}, false) }
+
+func kindOn(nodes *knownNodes, viaScheduler bool) workload.Kind[*v1beta1.DaemonSet] {
 	return workload.Kind[*v1beta1.DaemonSet]{
 		Name:            "DaemonSet",
 		New:             func() *v1beta1.DaemonSet { return &v1beta1.DaemonSet{} },
 		NewList:         func() client.ObjectList { return &v1beta1.DaemonSetList{} },
 		View:            view,
-		NewDecider:      func() workload.Decider[*v1beta1.DaemonSet] { return &decider{viaScheduler: viaScheduler} },
+		NewDecider:      func() workload.Decider[*v1beta1.DaemonSet] { return &decider{nodes: nodes, viaScheduler: viaScheduler} },
 		Stamp:           func([]podtemplate.Claim) map[string]string { return map[string]string{planner.StampAnnotation: "true"} },
 		Adopts:          func(*v1beta1.DaemonSet, *corev1.Pod) bool { return true },
 		PerNode:         true,
@@ -58,6 +61,7 @@ func view(set *v1beta1.DaemonSet) workload.View {
 }
 
 type decider struct {
+	nodes        *knownNodes
 	viaScheduler bool
 	failures     failures
 }
@@ -72,13 +76,13 @@ type decision struct {
 func (d *decision) Plan() *rollout.Plan { return d.plan }
 
 func (d *decider) Decide(ctx context.Context, r *round) (workload.Decision, error) {
-	var nodes corev1.NodeList
-	if err := r.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing nodes: %w", err)
+	nodes, err := d.nodes.read(ctx, r.Client)
+	if err != nil {
+		return nil, err
 	}
 	now := r.Clock.Now()
 	fleet := planner.Judge(&planner.Snapshot{
-		Set: r.Set, History: r.History, Pods: r.Pods, Nodes: nodes.Items, FailedUntil: d.failures.until(r.Set.Generation, now),
+		Set: r.Set, History: r.History, Pods: r.Pods, Nodes: nodes, FailedUntil: d.failures.until(r.Set.Generation, now),
 	}, r.Gates, now)
 	return &decision{round: r, decider: d, fleet: fleet, plan: fleet.Plan()}, nil
 }

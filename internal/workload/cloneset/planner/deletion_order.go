@@ -84,12 +84,12 @@ func groupBy(candidates []*candidate, keyOf func(*candidate) (string, bool)) map
 
 func deletionOrder(a, b *candidate) int {
 	return cmp.Or(
-		rollout.LeastStarted(a.Slot, b.Slot),
+		rollout.LeastStarted(a.Facts, b.Facts),
 		rollout.FalseFirst(a.Available, b.Available),
-		rollout.UnreadyFirst(a.Slot, b.Slot),
+		rollout.UnreadyFirst(a.Facts, b.Facts),
 		cmp.Compare(a.cost, b.cost),
 		cmp.Compare(b.crowding, a.crowding),
-		rollout.LeastProven(a.Slot, b.Slot),
+		rollout.LeastProven(a.Facts, b.Facts),
 	)
 }
 

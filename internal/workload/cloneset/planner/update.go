@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/internal/inplace"
 	"refit.dev/refit/internal/revision"
 	"refit.dev/refit/internal/rollout"
 )
@@ -28,7 +27,7 @@ func (f *Fleet) update() ([]rollout.Step, sets.Set[*rollout.Slot]) {
 	}
 	candidates := make([]*rollout.Slot, 0, len(staying))
 	for _, slot := range staying {
-		if f.isNew(slot) == backward && slot.State != pub.StatePreparingDelete && slot.Update.Stage != inplace.InGrace {
+		if f.isNew(slot) == backward && slot.State != pub.StatePreparingDelete && !slot.InGrace {
 			candidates = append(candidates, slot)
 		}
 	}
@@ -83,7 +82,7 @@ func (f *Fleet) walk(chosen []*rollout.Slot, target *revision.Revision) []rollou
 			unproven--
 		}
 	}
-	steps := make([]rollout.Step, 0, len(chosen))
+	steps := make([]rollout.Step, 0, min(len(chosen), max(unproven, 0))+1)
 	for i, slot := range chosen {
 		if f.policy.Method == pub.InPlaceOnly && f.policy.Obstacle(slot, target) != "" {
 			steps = append(steps, f.policy.Update(slot, target))

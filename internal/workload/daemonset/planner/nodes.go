@@ -2,11 +2,41 @@ package planner
 
 import (
 	"slices"
+	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"refit.dev/refit/internal/nodefit"
 )
+
+// Nodes are the cluster's, put in order once for many plans.
+type Nodes struct {
+	// sorted is in descending order of name.
+	sorted []node
+	places map[unique.Handle[string]]int
+}
+
+// node is what decides which pods a node takes.
+type node struct {
+	name   string
+	labels labels.Set
+	taints []corev1.Taint
+}
+
+// SortNodes leaves its argument as it is.
+func SortNodes(nodes []corev1.Node) *Nodes {
+	n := &Nodes{sorted: make([]node, len(nodes)), places: make(map[unique.Handle[string]]int, len(nodes))}
+	for i := range nodes {
+		n.sorted[i] = node{nodes[i].Name, nodes[i].Labels, nodes[i].Spec.Taints}
+	}
+	slices.SortFunc(n.sorted, func(a, b node) int { return strings.Compare(b.name, a.name) })
+	for place := range n.sorted {
+		n.places[unique.Make(n.sorted[place].name)] = place
+	}
+	return n
+}
 
 // Tolerations are the template's and those that every daemon pod gets, so that
 // it runs on, and stays on, a node that is in trouble.

@@ -3,14 +3,9 @@
 package planner
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -39,19 +34,9 @@ type Snapshot struct {
 	History *revision.History
 	// Pods are all that the set controls, terminating ones included.
 	Pods  []*rollout.Facts
-	Nodes []corev1.Node
+	Nodes *Nodes
 	// FailedUntil, by node, is how long a finished pod is left in place.
 	FailedUntil map[string]time.Time
-}
-
-// site is a node and the set's pods on it.
-type site struct {
-	name   string
-	labels labels.Set
-	class  nodefit.Class
-	// pods are in order of age. New and old are those that work: active, and not
-	// in PreparingDelete; of these the best comes first.
-	pods, new, old []*rollout.Slot
 }
 
 // Fleet is a snapshot judged at one moment.
@@ -62,7 +47,7 @@ type Fleet struct {
 	now     time.Time
 	rolling pub.DaemonSetRollingUpdate
 	policy  *rollout.Policy
-	// sites are in descending order of name.
+	// sites are in descending order of name, but for those whose node is gone, which come last.
 	sites  []*site
 	strays []*rollout.Facts
 
@@ -104,65 +89,6 @@ func Judge(snapshot *Snapshot, gates features.Gates, now time.Time) *Fleet {
 // RevisionLabels tie a pod to a revision.
 func RevisionLabels(r *revision.Revision) map[string]string {
 	return map[string]string{appsv1.ControllerRevisionHashLabelKey: r.Hash()}
-}
-
-func (f *Fleet) survey() {
-	classify := classifier(&f.History.Update.Template.Spec)
-	sites := make([]site, len(f.Nodes))
-	byName := make(map[string]*site, len(f.Nodes))
-	f.sites = make([]*site, len(f.Nodes))
-	for i := range f.Nodes {
-		node := &f.Nodes[i]
-		if sites[i] = (site{name: node.Name, labels: node.Labels, class: classify(node)}); sites[i].class == nodefit.Eligible {
-			f.eligible++
-		}
-		byName[node.Name], f.sites[i] = &sites[i], &sites[i]
-	}
-	slots := make([]rollout.Slot, len(f.Pods))
-	for i, facts := range f.Pods {
-		name := facts.Node
-		if name == "" {
-			name = nodefit.NodeOf(facts.Pod)
-		}
-		if facts.Deselected {
-			f.strays = append(f.strays, facts)
-			continue
-		}
-		if name == "" {
-			continue
-		}
-		s := byName[name]
-		if s == nil {
-			s = &site{name: name}
-			byName[name], f.sites = s, append(f.sites, s)
-		}
-		slots[i] = rollout.NewSlot(name, facts, time.Duration(f.Set.Spec.MinReadySeconds)*time.Second, f.now)
-		s.pods = append(s.pods, &slots[i])
-	}
-	slices.SortFunc(f.sites, func(a, b *site) int { return strings.Compare(b.name, a.name) })
-	for _, s := range f.sites {
-		slices.SortFunc(s.pods, oldestFirst)
-		for _, slot := range s.pods {
-			switch {
-			case !slot.Active || slot.State == pub.StatePreparingDelete:
-			case f.isNew(slot):
-				s.new = append(s.new, slot)
-			default:
-				s.old = append(s.old, slot)
-			}
-		}
-		slices.SortFunc(s.new, bestFirst)
-		slices.SortFunc(s.old, bestFirst)
-	}
-}
-
-// bestFirst decides which of a node's pods is kept.
-func bestFirst(a, b *rollout.Slot) int {
-	return cmp.Or(rollout.FalseFirst(!a.Available, !b.Available), oldestFirst(a, b))
-}
-
-func oldestFirst(a, b *rollout.Slot) int {
-	return cmp.Or(rollout.FalseFirst(a.Node == "", b.Node == ""), rollout.OldestFirst(a, b), strings.Compare(a.Name, b.Name))
 }
 
 func (f *Fleet) isNew(slot *rollout.Slot) bool {
@@ -225,6 +151,9 @@ func (f *Fleet) Plan() *rollout.Plan {
 
 // withinBurst leaves what exceeds the burst, in each kind of act, to the next round.
 func (f *Fleet) withinBurst(steps []rollout.Step) []rollout.Step {
+	if len(steps) <= f.burst {
+		return steps
+	}
 	counts := map[rollout.Action]int{}
 	kept := steps[:0]
 	for _, step := range steps {

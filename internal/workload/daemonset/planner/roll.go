@@ -44,7 +44,8 @@ func (f *Fleet) window() ([]*site, []rollout.Step) {
 		selector = labels.Nothing()
 	}
 	prune := f.gates.Enabled(features.DaemonSetPruneIneligibleNodes)
-	var reached, vacant, others, unselected []*site
+	var reached, vacant, unselected []*site
+	others := make([]*site, 0, len(f.sites))
 	for _, s := range f.sites {
 		switch {
 		case s.class != nodefit.Eligible && (prune || s.class == nodefit.Gone || len(s.pods) == 0):
@@ -75,15 +76,16 @@ func (f *Fleet) replace(steps []rollout.Step, window, due []*site) []rollout.Ste
 		}
 	}
 	budget := rollout.NewBudget(single, len(window)-f.maxUnavailable)
-	steps = slices.Grow(steps, len(due))
+	steps = slices.Grow(steps, min(len(due), budget.Spare())+1)
+	blocked := single[:0]
 	for _, s := range due {
 		if budget.Take(s.old[0]) {
 			steps = append(steps, f.policy.Update(s.old[0], f.History.Update))
 		} else {
-			steps = append(steps, s.old[0].Wait(rollout.MaxUnavailableReached, ""))
+			blocked = append(blocked, s.old[0])
 		}
 	}
-	return steps
+	return rollout.WaitAll(steps, blocked, rollout.MaxUnavailableReached)
 }
 
 // surge starts new pods beside old ones; tend takes the old ones away.
@@ -95,6 +97,7 @@ func (f *Fleet) surge(window, due []*site) []rollout.Step {
 		}
 	}
 	var steps []rollout.Step
+	var blocked []*rollout.Slot
 	for _, s := range due {
 		switch old := s.old[0]; {
 		case s.class != nodefit.Eligible:
@@ -107,15 +110,16 @@ func (f *Fleet) surge(window, due []*site) []rollout.Step {
 			spare--
 			steps = append(steps, f.create(s, rollout.Surge))
 		default:
-			steps = append(steps, old.Wait(rollout.MaxSurgeReached, ""))
+			blocked = append(blocked, old)
 		}
 	}
-	return steps
+	return rollout.WaitAll(steps, blocked, rollout.MaxSurgeReached)
 }
 
 func waitAll(steps []rollout.Step, sites []*site, reason rollout.Reason) []rollout.Step {
+	old := make([]*rollout.Slot, 0, len(sites))
 	for _, s := range sites {
-		steps = rollout.WaitAll(steps, s.old, reason)
+		old = append(old, s.old...)
 	}
-	return steps
+	return rollout.WaitAll(steps, old, reason)
 }

@@ -25,6 +25,8 @@ type world struct {
 	set         *v1beta1.DaemonSet
 	nodes       []corev1.Node
 	failedUntil map[string]time.Time
+	// settledNodes is set where the nodes do not change, as the controller then sorts them once.
+	settledNodes *planner.Nodes
 }
 
 // newWorld has nodes n1, n2, ...
@@ -55,8 +57,12 @@ func (w *world) addNode() {
 func (w *world) rolling() *strategy { return w.set.Spec.UpdateStrategy.RollingUpdate }
 
 func (w *world) judge(pods []*rollout.Facts) *planner.Fleet {
+	nodes := w.settledNodes
+	if nodes == nil {
+		nodes = planner.SortNodes(w.nodes)
+	}
 	return planner.Judge(&planner.Snapshot{
-		Set: w.set, History: &w.History, Pods: pods, Nodes: w.nodes, FailedUntil: w.failedUntil,
+		Set: w.set, History: &w.History, Pods: pods, Nodes: nodes, FailedUntil: w.failedUntil,
 	}, w.Gates, w.Now)
 }
 
@@ -78,7 +84,7 @@ func (w *world) on(node string) []string {
 func BenchmarkPlan(b *testing.B) {
 	sim.BenchmarkPlan(b, func(size int) *sim.World {
 		w := newWorld(b, size, strategy{Type: pub.RollInPlaceIfPossible, MaxUnavailable: sim.Amount("20%")})
-		w.set.Spec.BurstReplicas = sim.Amount("100%")
+		w.set.Spec.BurstReplicas, w.settledNodes = sim.Amount("100%"), planner.SortNodes(w.nodes)
 		return w.World
 	})
 }

@@ -3,7 +3,6 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -35,14 +34,6 @@ type Snapshot struct {
 type TemplateClaims struct {
 	Template  *podtemplate.Claim
 	ByOrdinal map[int]*corev1.PersistentVolumeClaim
-}
-
-// member is a pod of the set, at its ordinal.
-type member struct {
-	rollout.Slot
-	ordinal, rank int
-	// due says that the rollout covers the pod, and has yet to update it.
-	due bool
 }
 
 // Fleet is a snapshot judged at one moment.
@@ -82,36 +73,7 @@ func Judge(snapshot *Snapshot, gates features.Gates, now time.Time) *Fleet {
 		Labels:       RevisionLabels,
 	}
 
-	minReady := time.Duration(ptr.Deref(f.rolling.MinReadySeconds, 0)) * time.Second
-	members := make([]member, 0, len(snapshot.Pods))
-	for _, facts := range snapshot.Pods {
-		base, ordinal, named := SplitOrdinal(facts.Name)
-		if !named || base != snapshot.Set.Name || facts.Deselected {
-			f.strays = append(f.strays, facts)
-			continue
-		}
-		members = append(members, member{Slot: rollout.NewSlot(facts.Name[len(base)+1:], facts, minReady, now), ordinal: ordinal})
-	}
-	all := make([]*member, len(members))
-	for i := range members {
-		all[i] = &members[i]
-	}
-	// A pod that the watch has yet to take away may have a successor already, which displaces it.
-	slices.SortFunc(all, func(a, b *member) int {
-		if a.ordinal != b.ordinal {
-			return cmp.Compare(b.ordinal, a.ordinal)
-		}
-		return rollout.FalseFirst(a.Terminating, b.Terminating)
-	})
-	f.wanted = make([]*member, 0, len(all))
-	for _, m := range slices.CompactFunc(all, func(a, b *member) bool { return a.ordinal == b.ordinal }) {
-		var wanted bool
-		if m.rank, wanted = f.ordinals.rank(m.ordinal); wanted {
-			f.wanted = append(f.wanted, m)
-		} else {
-			f.condemned = append(f.condemned, m)
-		}
-	}
+	f.enlist()
 	return f
 }
 

@@ -117,7 +117,7 @@ func (f *Fleet) dyingClaim(ordinal int) *corev1.PersistentVolumeClaim {
 // lacksClaim reports whether a pending pod names a claim that does not exist. A
 // template that was added after the pod is no concern of that pod.
 func (f *Fleet) lacksClaim(m *member) bool {
-	return m.Phase == corev1.PodPending && slices.ContainsFunc(f.Claims, func(claims TemplateClaims) bool {
+	return !m.Ready && m.Phase == corev1.PodPending && slices.ContainsFunc(f.Claims, func(claims TemplateClaims) bool {
 		return claims.ByOrdinal[m.ordinal] == nil && slices.ContainsFunc(m.Pod.Spec.Volumes, func(volume corev1.Volume) bool {
 			return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claims.Template.Name+"-"+m.Pod.Name
 		})

@@ -7,7 +7,6 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/features"
-	"refit.dev/refit/internal/inplace"
 	"refit.dev/refit/internal/rollout"
 )
 
@@ -110,9 +109,9 @@ func (f *Fleet) update(due []*member) []rollout.Step {
 }
 
 func (f *Fleet) walk(steps []rollout.Step, due []*member, budget *rollout.Budget, taken sets.Set[*member]) []rollout.Step {
-	steps = slices.Grow(steps, len(due))
+	steps = slices.Grow(steps, min(len(due), budget.Spare())+1)
 	for i, m := range due {
-		if taken.Has(m) || inHook(&m.Slot) || m.Update.Stage == inplace.InGrace {
+		if taken.Has(m) || inHook(&m.Slot) || m.InGrace {
 			continue
 		}
 		claims := f.growClaims(m)
@@ -125,10 +124,7 @@ func (f *Fleet) walk(steps []rollout.Step, due []*member, budget *rollout.Budget
 			return append(steps, claims[0])
 		}
 		if !budget.Take(f.budgeted(m)) {
-			for _, m := range due[i:] {
-				steps = append(steps, m.Wait(rollout.MaxUnavailableReached, ""))
-			}
-			return steps
+			return rollout.WaitAll(steps, slotsOf(due[i:]), rollout.MaxUnavailableReached)
 		}
 		if steps = append(steps, claims...); outdated {
 			steps = append(steps, f.onceOwned(m, false, f.Policy.Update(&m.Slot, f.History.Update)))
@@ -151,18 +147,13 @@ func (f *Fleet) budgeted(m *member) *rollout.Slot {
 // left alone for now.
 func (f *Fleet) awaitOrder(due, others []*member) []rollout.Step {
 	reason := rollout.AwaitingOrder
-	var steps []rollout.Step
-	for _, m := range others {
-		steps = append(steps, m.Wait(reason, ""))
-	}
+	steps := rollout.WaitAll(nil, slotsOf(others), reason)
 	if f.onDelete() {
 		reason = rollout.OnDelete
 	} else if f.rolling.Paused {
 		reason = rollout.Paused
 	}
-	for _, m := range due {
-		steps = append(steps, m.Wait(reason, ""))
-	}
+	steps = rollout.WaitAll(steps, slotsOf(due), reason)
 	for _, m := range f.wanted {
 		if m.Marked && m.Active {
 			steps = append(steps, m.Wait(reason, ""))
@@ -179,11 +170,20 @@ func (f *Fleet) heldBack() []rollout.Step {
 		reason = rollout.OnDelete
 	}
 	var steps []rollout.Step
+	var held []*rollout.Slot
 	for _, m := range f.wanted {
-		if m.Active && m.Hash != f.updateHash && !m.due {
-			steps = append(steps, m.Wait(reason, ""))
+		if !m.due && m.Active && m.Hash != f.updateHash {
+			held = append(held, &m.Slot)
 		}
 		steps = append(steps, f.awaitRemount(m)...)
 	}
-	return steps
+	return rollout.WaitAll(steps, held, reason)
+}
+
+func slotsOf(members []*member) []*rollout.Slot {
+	slots := make([]*rollout.Slot, len(members))
+	for i, m := range members {
+		slots[i] = &m.Slot
+	}
+	return slots
 }
