@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"refit.dev/refit/internal/heap"
 	"refit.dev/refit/internal/manager"
 )
 
@@ -52,5 +53,7 @@ func run(kubeconfig clientcmd.ClientConfigLoader, options manager.Options) error
 	if err != nil {
 		return fmt.Errorf("finding the cluster; outside a pod, give --kubeconfig: %w", err)
 	}
-	return manager.Run(signals.SetupSignalHandler(), cluster, options)
+	ctx := signals.SetupSignalHandler()
+	go heap.Release(ctx, heap.AfterBurst)
+	return manager.Run(ctx, cluster, options)
 }

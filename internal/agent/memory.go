@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
-	"time"
+
+	"refit.dev/refit/internal/heap"
 )
 
 const (
@@ -14,7 +14,6 @@ const (
 	gcPercent = 50
 	// Each processor has its own caches of memory, and nodes may have hundreds.
 	maxProcessors = 2
-	releasePeriod = 5 * time.Second
 	// releaseAfter is how much must have been allocated to make a collection worth its CPU.
 	releaseAfter = 256 << 10
 )
@@ -29,25 +28,5 @@ func KeepSmall(ctx context.Context) {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
 	}
-	go releaseMemory(ctx)
-}
-
-// releaseMemory hands back what a burst of work left, which Go would keep for minutes.
-func releaseMemory(ctx context.Context) {
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	var atLastRelease uint64
-	for ticks := time.Tick(releasePeriod); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
-		metrics.Read(allocated)
-		if now := allocated[0].Value.Uint64(); now-atLastRelease >= releaseAfter {
-			// Pooled buffers outlive one collection.
-			runtime.GC()
-			debug.FreeOSMemory()
-			atLastRelease = now
-		}
-	}
+	go heap.Release(ctx, func(use heap.Use) bool { return use.SinceRelease >= releaseAfter })
 }

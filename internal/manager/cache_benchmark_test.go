@@ -116,7 +116,7 @@ func weigh(b *testing.B, count int, blank func() message, wire []byte) {
 	source := &toolscache.ListWatch{WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) {
 		return watch.NewProxyWatcher(events), nil
 	}}
-	informer := newInformer(source, blank(), 0, toolscache.Indexers{toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc})
+	informer := new(intake).newInformer(source, blank(), 0, toolscache.Indexers{toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc})
 	if err := informer.SetTransform(trim); err != nil {
 		b.Fatal(err)
 	}

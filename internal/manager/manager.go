@@ -185,7 +185,7 @@ func (w *wiring) managerOptions() manager.Options {
 		Scheme:      w.scheme,
 		Logger:      w.logger().WithSink(calmShutdown{w.logger().GetSink()}),
 		BaseContext: func() context.Context { return logr.NewContext(context.Background(), w.logger()) },
-		Cache:       w.cacheOptions(),
+		Cache:       w.cacheOptions(w.scheme),
 		Client:      client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
 		Metrics:     metricsserver.Options{BindAddress: "0"},
 

@@ -77,7 +77,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 func TestSyncPeriod(t *testing.T) {
 	for text, want := range map[string]*time.Duration{"": nil, "soon": nil, "0": new(time.Duration(0)), "1h": new(time.Hour)} {
 		options := Options{SyncPeriod: text}
-		if got := options.cacheOptions().SyncPeriod; !ptr.Equal(got, want) {
+		if got := options.cacheOptions(nil).SyncPeriod; !ptr.Equal(got, want) {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}

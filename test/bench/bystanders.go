@@ -47,7 +47,8 @@ func measureBystanders(ctx context.Context, o options) (err error) {
 	if err := b.createBystanders(ctx); err != nil {
 		return err
 	}
-	misses := reportCost(ctx, "while they were created", manager)
+	time.Sleep(settledWatch)
+	misses := reportCost(ctx, "once they are created", manager)
 	if err := b.createSmallSets(ctx); err != nil {
 		return err
 	}
