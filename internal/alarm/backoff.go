@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -22,6 +24,9 @@ type Backoff struct {
 
 // Conclude is the answer of a round that asks for another at wakeAt, unless that is zero.
 func (b *Backoff) Conclude(request reconcile.Request, now, wakeAt time.Time, err error) (reconcile.Result, error) {
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		err = nil // The object is about to go with its namespace.
+	}
 	if wakeAt.IsZero() {
 		return reconcile.Result{}, err
 	}

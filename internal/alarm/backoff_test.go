@@ -2,9 +2,13 @@ package alarm
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -20,5 +24,14 @@ func TestAFailedRoundKeepsItsAlarm(t *testing.T) {
 		if got := b.When(reconcile.Request{}); got != c.want || !errors.Is(err, refused) {
 			t.Errorf("retry after %s with %v, want %s", got, err, c.want)
 		}
+	}
+}
+
+func TestARefusalInATerminatingNamespaceIsNotRetried(t *testing.T) {
+	refused := apierrors.NewForbidden(corev1.Resource("pods"), "web", errors.New("it is being terminated"))
+	refused.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
+	result, err := new(Backoff).Conclude(reconcile.Request{}, time.Now(), time.Time{}, fmt.Errorf("creating: %w", refused))
+	if err != nil || !result.IsZero() {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }

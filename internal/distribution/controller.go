@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -23,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/overtaken"
 )
 
 // Own names the manager's configuration and certificates, which no distribution may write.
@@ -104,7 +104,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if status := statusOf(d, outcomes, c.Clock.Now()); !equality.Semantic.DeepEqual(status, d.Status) {
 		d.Status = status
-		if err := c.client.Status().Update(unlogged(ctx), d); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if err := c.client.Status().Update(unlogged(ctx), d); overtaken.Ignore(err) != nil {
 			return reconcile.Result{}, fmt.Errorf("writing the status: %s", withoutContent(err))
 		}
 	}

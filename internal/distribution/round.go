@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const (
@@ -176,14 +176,13 @@ func (r *round) settle(ctx context.Context, namespace string, target bool) outco
 		case r.wanted.applyTo(object, r.d):
 			problem, err = pub.DistributionUpdateFailed, r.client.Update(ctx, object)
 		}
-		overtaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 		switch {
 		case err == nil && target:
 			o.version = object.GetResourceVersion()
 			return o
 		case err == nil:
 			return o
-		case !overtaken || attempt == attempts:
+		case overtaken.Ignore(err) != nil || attempt == attempts:
 			return o.refused(problem, err)
 		}
 	}

@@ -43,6 +43,3 @@ func specAgrees(_ *corev1.Pod, container *corev1.Container, hashes report.Hashes
 func envAgrees(pod *corev1.Pod, container *corev1.Container, hashes report.Hashes) bool {
 	return hashes.Env == report.ExpectedEnv(pod, container)
 }
-
-// Hash is the hash that the report uses, for other stored values.
-func Hash[T any](value T) uint32 { return report.Hash(value) }

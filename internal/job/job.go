@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
@@ -22,6 +21,7 @@ import (
 
 	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/overtaken"
 )
 
 // Options configure one kind's controller.
@@ -94,7 +94,7 @@ func moved(doing string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+	case overtaken.Is(err):
 		return ErrMoved
 	default:
 		return fmt.Errorf("%s: %w", doing, err)

@@ -21,10 +21,8 @@ func FirstGates(pod *corev1.Pod, now time.Time) (*Patch, error) {
 		LastTransitionTime metav1.Time             `json:"lastTransitionTime"`
 	}
 	var body struct {
-		Metadata struct {
-			UID types.UID `json:"uid"`
-		} `json:"metadata"`
-		Status struct {
+		Metadata Metadata `json:"metadata"`
+		Status   struct {
 			Conditions []opened `json:"conditions"`
 		} `json:"status"`
 	}

@@ -27,9 +27,6 @@ type Document struct {
 // Tree returns a copy of the object.
 func (d Document) Tree() Tree { return runtime.DeepCopyJSON(d.tree) }
 
-// Unknown lists the paths of the fields that Refit's types lack.
-func (d Document) Unknown() []string { return d.unknown }
-
 // CopyUnknownTo adds the unknown fields to an object of the same shape, such as
 // a pod made from the template. List items are paired by position.
 func (d Document) CopyUnknownTo(object Tree) { graft("", d.tree, object, d.unknown) }

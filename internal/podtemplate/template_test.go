@@ -71,7 +71,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 
 func TestUnknownFieldsAreCarriedToAnotherObject(t *testing.T) {
 	document := templateOf(t, `spec: {future: {big: 9007199254740993}, containers: [{name: a}, {name: b, novel: [x]}]}`).Document()
-	if diff := cmp.Diff([]string{"spec.containers[1].novel", "spec.future"}, document.Unknown(), cmpopts.SortSlices(strings.Compare)); diff != "" {
+	if diff := cmp.Diff([]string{"spec.containers[1].novel", "spec.future"}, document.unknown, cmpopts.SortSlices(strings.Compare)); diff != "" {
 		t.Error(diff)
 	}
 	pod := treeOf(t, `spec: {nodeName: one, containers: [{name: a}, {name: b}, {name: injected}]}`)
@@ -112,7 +112,7 @@ func TestParseClaims(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "name", "data", claims[0].Name)
-	same(t, "unknown", []string{"spec.future"}, claims[0].Document().Unknown())
+	same(t, "unknown", []string{"spec.future"}, claims[0].Document().unknown)
 	for text, want := range map[string]string{`{}`: "must be a list", `[{}, {spec: 1}]`: "item 1"} {
 		if _, err := ParseClaims(&pub.ClaimTemplates{JSON: jsonOf(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", text, err, want)

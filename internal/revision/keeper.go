@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/podtemplate"
 )
 
@@ -120,7 +121,7 @@ func (h *History) HasSurplus(w *Workload) bool { return len(h.surplus(w)) > 0 }
 func (k *Keeper) Trim(ctx context.Context, w *Workload, history *History) error {
 	for _, r := range history.surplus(w) {
 		err := k.Client.Delete(ctx, r.ControllerRevision, client.Preconditions{UID: &r.UID, ResourceVersion: &r.ResourceVersion})
-		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if overtaken.Ignore(err) != nil {
 			return fmt.Errorf("deleting revision %s: %w", r.Name, err)
 		}
 	}
@@ -139,7 +140,7 @@ func (k *Keeper) Adopt(ctx context.Context, w *Workload, history *History) error
 	for _, r := range history.Orphans() {
 		adopted := r.DeepCopy()
 		adopted.OwnerReferences = append(adopted.OwnerReferences, w.Owner)
-		if err := k.Client.Update(ctx, adopted); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if err := k.Client.Update(ctx, adopted); overtaken.Ignore(err) != nil {
 			return fmt.Errorf("adopting revision %s: %w", r.Name, err)
 		}
 	}

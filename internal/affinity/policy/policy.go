@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/record"
@@ -24,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const workers = 4
@@ -118,7 +118,7 @@ func (c *controller) serveNode(ctx context.Context, request reconcile.Request) (
 		wait, err := c.evictor.evictRefused(ctx, object)
 		return reconcile.Result{RequeueAfter: wait}, err
 	}
-	return reconcile.Result{}, unlessOvertaken(err)
+	return reconcile.Result{}, overtaken.Ignore(err)
 }
 
 func (c *controller) report(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -146,7 +146,7 @@ func (c *controller) report(ctx context.Context, _ reconcile.Request) (reconcile
 			policy.Status.Message = "no " + policy.Spec.OS + " node has the labels of spec.nodeSelector"
 		}
 		if policy.Status != policies[i].Status {
-			faults = append(faults, unlessOvertaken(c.client.Status().Update(ctx, policy)))
+			faults = append(faults, overtaken.Ignore(c.client.Status().Update(ctx, policy)))
 		}
 	}
 	return reconcile.Result{}, errors.Join(faults...)
@@ -164,12 +164,4 @@ func (c *controller) obstacle(ctx context.Context, node, policy string, spec v1a
 		return cmp.Or(object.Status.Message, "its agent does not allocate")
 	}
 	return ""
-}
-
-// unlessOvertaken drops the errors after which a watch brings another round.
-func unlessOvertaken(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }

@@ -42,7 +42,7 @@ func (k *keeper) act(ctx context.Context, s *snapshot, d *decision) error {
 			if err := k.move(ctx, s.pinner, c, s.usable.CPUs); err == nil || errors.Is(err, errUnconfirmed) || errors.Is(err, system.ErrNoJob) {
 				delete(next.Pins, c.id)
 			} else {
-				d.message = fmt.Sprintf("container %s is still pinned: %v", c.name, err)
+				d.message = fmt.Sprintf("container %s may still be pinned: %v", c.name, err)
 			}
 		}
 	}

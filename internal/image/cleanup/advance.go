@@ -15,6 +15,7 @@ import (
 
 	eraserv1 "refit.dev/refit/api/eraser/v1"
 	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const namedFailures = 10
@@ -46,7 +47,7 @@ func (r round) advance(ctx context.Context, job *eraserv1.ImageJob, origin strin
 	}
 	ended.Status.CompletionTime, ended.Status.DeleteAfter = new(metav1.NewTime(r.Now)), new(metav1.NewTime(r.Now.Add(delay)))
 	if err := r.client.Status().Update(ctx, ended); err != nil {
-		return unlessOvertaken(err)
+		return overtaken.Ignore(err)
 	}
 	*job = *ended
 	if job.Status.Failed > 0 {
@@ -88,7 +89,7 @@ func (r round) dispatch(ctx context.Context, job *eraserv1.ImageJob, origin stri
 		return err
 	}
 	job.Status = status
-	return unlessOvertaken(r.client.Status().Update(ctx, job))
+	return overtaken.Ignore(r.client.Status().Update(ctx, job))
 }
 
 // conclude counts a node without a record as failed.

@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/image/holds"
+	"refit.dev/refit/internal/overtaken"
 )
 
 // termsAnnotation marks the jobs that a manager of Refit made, and holds their terms as JSON.
@@ -97,7 +98,7 @@ func (r round) serveList(ctx context.Context, jobs []*eraserv1.ImageJob) error {
 				Success: int64(job.Status.Succeeded), Failed: int64(job.Status.Failed), Skipped: int64(job.Status.Skipped),
 			}
 			if err := r.client.Status().Update(ctx, list); err != nil {
-				return unlessOvertaken(err)
+				return overtaken.Ignore(err)
 			}
 		}
 	}
@@ -107,7 +108,7 @@ func (r round) serveList(ctx context.Context, jobs []*eraserv1.ImageJob) error {
 	// Eraser has run this list. Running it again could come before its exclusions have been moved.
 	if list.Status.Timestamp != nil && list.Status.ObservedGeneration == 0 {
 		list.Status.ObservedGeneration = list.Generation
-		return unlessOvertaken(r.client.Status().Update(ctx, list))
+		return overtaken.Ignore(r.client.Status().Update(ctx, list))
 	}
 	due := list.Generation > list.Status.ObservedGeneration
 	if obstacle := r.obstacleTo(list); due && obstacle != nil {
@@ -145,7 +146,7 @@ func (r round) clear(ctx context.Context, jobs []*eraserv1.ImageJob, makeRoom bo
 }
 
 func (r round) delete(ctx context.Context, job *eraserv1.ImageJob) error {
-	return unlessOvertaken(r.client.Delete(ctx, job, client.Preconditions{UID: &job.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	return overtaken.Ignore(r.client.Delete(ctx, job, client.Preconditions{UID: &job.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 }
 
 func (r round) start(ctx context.Context, owner string, t terms, owners ...metav1.OwnerReference) (*eraserv1.ImageJob, error) {

@@ -20,6 +20,7 @@ import (
 	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/image/holds"
 	"refit.dev/refit/internal/is"
+	"refit.dev/refit/internal/overtaken"
 )
 
 // keptRecords is how many finished NodeCleanups a node keeps from each origin.
@@ -62,7 +63,7 @@ func (o orders) Reconcile(ctx context.Context, request reconcile.Request) (recon
 		return t.Result(), nil
 	}
 	if err := o.client.Status().Update(ctx, t.order); err != nil {
-		return reconcile.Result{}, unlessOvertaken(err)
+		return reconcile.Result{}, overtaken.Ignore(err)
 	}
 	if status := t.order.Status; status.Phase == v1alpha1.CleanupFailed {
 		o.Recorder.Event(t.order, corev1.EventTypeWarning, "CleanupFailed", status.Message)
@@ -190,7 +191,7 @@ func (o orders) prune(ctx context.Context, ended *v1alpha1.NodeCleanup) error {
 			continue
 		}
 		if records++; records > keptRecords {
-			err = errors.Join(err, unlessOvertaken(o.client.Delete(ctx, &order, client.Preconditions{UID: &order.UID})))
+			err = errors.Join(err, overtaken.Ignore(o.client.Delete(ctx, &order, client.Preconditions{UID: &order.UID})))
 		}
 	}
 	return err

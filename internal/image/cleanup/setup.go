@@ -10,7 +10,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -148,12 +147,4 @@ func requestsFor(orders []v1alpha1.NodeCleanup) []reconcile.Request {
 		requests[i].Name = orders[i].Name
 	}
 	return requests
-}
-
-// unlessOvertaken drops the errors after which a watch brings another round.
-func unlessOvertaken(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }

@@ -27,6 +27,7 @@ import (
 	"refit.dev/refit/internal/image/imageref"
 	"refit.dev/refit/internal/image/store"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const listIndex = "list"
@@ -77,18 +78,10 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	case list.Status.CompletionTime == nil:
 		return reconcile.Result{}, c.advance(ctx, list)
 	case ttl != nil && clock.Passed(list.Status.CompletionTime.Add(task.Seconds(*ttl))):
-		return reconcile.Result{}, unlessOvertaken(c.client.Delete(ctx, list, client.PropagationPolicy(metav1.DeletePropagationBackground),
+		return reconcile.Result{}, overtaken.Ignore(c.client.Delete(ctx, list, client.PropagationPolicy(metav1.DeletePropagationBackground),
 			client.Preconditions{UID: &list.UID, ResourceVersion: &list.ResourceVersion}))
 	}
 	return clock.Result(), nil
-}
-
-// unlessOvertaken drops the errors after which the watch brings another round.
-func unlessOvertaken(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }
 
 func (c *controller) advance(ctx context.Context, list *v1beta1.ImageListPullJob) error {
@@ -104,7 +97,7 @@ func (c *controller) advance(ctx context.Context, list *v1beta1.ImageListPullJob
 	if list.Labels[hashLabel] != p.hash {
 		list = list.DeepCopy()
 		if err := c.label(ctx, list, p.hash); err != nil {
-			return unlessOvertaken(err)
+			return overtaken.Ignore(err)
 		}
 		c.recent.Note(list)
 	}
@@ -122,7 +115,7 @@ func (c *controller) advance(ctx context.Context, list *v1beta1.ImageListPullJob
 	if written == nil {
 		c.recent.Note(after)
 	}
-	return errors.Join(err, unlessOvertaken(written))
+	return errors.Join(err, overtaken.Ignore(written))
 }
 
 func (c *controller) label(ctx context.Context, object client.Object, hash string) error {
@@ -135,13 +128,13 @@ func (c *controller) act(ctx context.Context, list *v1beta1.ImageListPullJob, p 
 	var faults []error
 	for _, child := range p.remove {
 		err := c.client.Delete(ctx, child, client.Preconditions{UID: &child.UID, ResourceVersion: &child.ResourceVersion})
-		if faults = append(faults, unlessOvertaken(err)); err == nil {
+		if faults = append(faults, overtaken.Ignore(err)); err == nil {
 			c.Recorder.Eventf(list, corev1.EventTypeNormal, "Successful delete ImagePullJob", "deleted ImagePullJob %s for image %s", child.Name, child.Spec.Image)
 		}
 	}
 	for _, child := range p.keep {
 		if child.Labels[hashLabel] != p.hash {
-			faults = append(faults, unlessOvertaken(c.label(ctx, child.DeepCopy(), p.hash)))
+			faults = append(faults, overtaken.Ignore(c.label(ctx, child.DeepCopy(), p.hash)))
 		}
 	}
 	for _, child := range p.create {

@@ -16,6 +16,7 @@ import (
 
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/alarm"
+	"refit.dev/refit/internal/overtaken"
 )
 
 // visit is one round for one node.
@@ -70,7 +71,7 @@ func (v *visit) instruct(ctx context.Context) error {
 	case answered(stored):
 		v.seen = &stored.Status
 	}
-	return unlessOvertaken(err)
+	return overtaken.Ignore(err)
 }
 
 func hasTaint(node *corev1.Node, key string) bool {

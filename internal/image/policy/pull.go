@@ -12,6 +12,7 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const (
@@ -33,7 +34,7 @@ func (v *visit) pullMissing(ctx context.Context) error {
 	}
 	if image == nil {
 		// The agent has answered, so there is no need to wait out the delay of a new node.
-		return unlessOvertaken(v.client.Create(ctx, &v1beta1.NodeImage{ObjectMeta: metav1.ObjectMeta{Name: v.node.Name, Labels: v.node.Labels}}))
+		return overtaken.Ignore(v.client.Create(ctx, &v1beta1.NodeImage{ObjectMeta: metav1.ObjectMeta{Name: v.node.Name, Labels: v.node.Labels}}))
 	}
 	_, err = v.Images.Edit(ctx, image, func(image *v1beta1.NodeImage) {
 		for id, policies := range v.wanted {
@@ -42,7 +43,7 @@ func (v *visit) pullMissing(ctx context.Context) error {
 			}
 		}
 	})
-	return unlessOvertaken(err)
+	return overtaken.Ignore(err)
 }
 
 func (v *visit) due(image *v1beta1.NodeImage, id task.ID) bool {

@@ -13,6 +13,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/image/holds"
 	"refit.dev/refit/internal/image/safety"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const (
@@ -34,7 +35,7 @@ func (v *visit) removeUnused(ctx context.Context) error {
 	if len(earlier) > 0 {
 		if last = earlier[0]; !last.Status.Phase.Finished() {
 			if !v.stillWants(last.Spec) {
-				return unlessOvertaken(v.client.Delete(ctx, &last, client.Preconditions{UID: &last.UID}))
+				return overtaken.Ignore(v.client.Delete(ctx, &last, client.Preconditions{UID: &last.UID}))
 			}
 			return nil
 		}
@@ -60,7 +61,7 @@ func (v *visit) removeUnused(ctx context.Context) error {
 	order := v1alpha1.NewNodeCleanup(v.node, v1alpha1.FromPolicy, spec)
 	// The same name again, should the cache lack the last round's write.
 	order.Name, order.Annotations = "policy-"+hash(request, last.UID)[:10]+"-"+v1alpha1.NodeLabelValue(v.node.Name), map[string]string{requestAnnotation: request}
-	return unlessOvertaken(v.client.Create(ctx, order))
+	return overtaken.Ignore(v.client.Create(ctx, order))
 }
 
 func (m merged) stillWants(spec v1alpha1.NodeCleanupSpec) bool {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -120,12 +119,4 @@ func (c *controller) watched(ctx context.Context, node string) (*v1alpha1.NodeIm
 		return nil, client.IgnoreNotFound(err)
 	}
 	return found, nil
-}
-
-// unlessOvertaken drops the errors after which a watch brings another round.
-func unlessOvertaken(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
 }

@@ -15,6 +15,7 @@ import (
 
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/overtaken"
 )
 
 func (c *controller) report(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -54,7 +55,7 @@ func (c *controller) report(ctx context.Context, request reconcile.Request) (rec
 	if meta.SetStatusCondition(&status.Conditions, ready); equality.Semantic.DeepEqual(stored.Status, *status) {
 		return reconcile.Result{}, nil
 	}
-	return reconcile.Result{}, unlessOvertaken(c.client.Status().Update(ctx, p.ImagePolicy))
+	return reconcile.Result{}, overtaken.Ignore(c.client.Status().Update(ctx, p.ImagePolicy))
 }
 
 // waitOf has no reason for a node that follows the policy.

@@ -23,6 +23,7 @@ import (
 	"refit.dev/refit/internal/image/pullsecret"
 	"refit.dev/refit/internal/image/store"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/internal/overtaken"
 )
 
 type controller struct {
@@ -120,7 +121,7 @@ func (r *round) deleteIfExpired(ctx context.Context) error {
 		!r.clock.Passed(r.job.Status.CompletionTime.Add(task.Seconds(*ttl))) {
 		return nil
 	}
-	return overtaken(r.client.Delete(ctx, r.job, client.Preconditions{UID: &r.job.UID, ResourceVersion: &r.job.ResourceVersion}))
+	return asOvertaken(r.client.Delete(ctx, r.job, client.Preconditions{UID: &r.job.UID, ResourceVersion: &r.job.ResourceVersion}))
 }
 
 func (r *round) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
@@ -149,11 +150,11 @@ func (r *round) wrote(job *v1beta1.ImagePullJob, err error) error {
 		r.job = job
 		r.recent.Note(job)
 	}
-	return overtaken(err)
+	return asOvertaken(err)
 }
 
-func overtaken(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+func asOvertaken(err error) error {
+	if overtaken.Is(err) {
 		return errOvertaken
 	}
 	return err

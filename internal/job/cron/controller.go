@@ -23,6 +23,7 @@ import (
 	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/brief"
 	"refit.dev/refit/internal/job"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/roster"
 )
 
@@ -203,7 +204,7 @@ func (r *round) remove(ctx context.Context, children []child) error {
 		object.SetNamespace(c.Namespace)
 		object.SetName(c.Name)
 		err := r.client.Delete(ctx, object, client.Preconditions{UID: &c.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if overtaken.Ignore(err) != nil {
 			return fmt.Errorf("deleting %s %s: %w", c.Kind, c.Name, err)
 		}
 	}

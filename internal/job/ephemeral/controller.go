@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +28,7 @@ import (
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/alarm"
 	"refit.dev/refit/internal/job"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const defaultTTLSeconds int32 = 1800
@@ -170,7 +170,7 @@ func (r *round) keepFinalizer(ctx context.Context) error {
 		return nil
 	}
 	err := r.client.Patch(ctx, r.job, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if overtaken.Is(err) {
 		return job.ErrMoved
 	} else if err != nil {
 		return fmt.Errorf("writing the finalizer: %w", err)

@@ -16,6 +16,7 @@ import (
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/admission/pods"
 	"refit.dev/refit/internal/is"
+	"refit.dev/refit/internal/podedit"
 )
 
 const linkParallelism = 16
@@ -124,11 +125,7 @@ func (l *ledger) relink(ctx context.Context, name string) error {
 // writeLink takes a pod from a budget only as it was seen. A first link may go on any version of it.
 func (l *ledger) writeLink(ctx context.Context, pod *corev1.Pod, link string) error {
 	var patch struct {
-		Metadata struct {
-			UID             types.UID          `json:"uid"`
-			ResourceVersion string             `json:"resourceVersion,omitempty"`
-			Annotations     map[string]*string `json:"annotations"`
-		} `json:"metadata"`
+		Metadata podedit.Metadata `json:"metadata"`
 	}
 	var value *string
 	if link != "" {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/overtaken"
 )
 
 const (
@@ -74,9 +74,8 @@ func editFinalizer(ctx context.Context, api client.Client, m *v1alpha1.PodProbeM
 	if !edit(edited, v1alpha1.ProbeCleanupFinalizer) {
 		return nil
 	}
-	// After a conflict the newer marker arrives as an event of its own.
 	err := api.Patch(ctx, edited, client.MergeFromWithOptions(m, client.MergeFromWithOptimisticLock{}))
-	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+	if overtaken.Ignore(err) != nil {
 		return fmt.Errorf("editing the finalizer: %w", err)
 	}
 	return nil

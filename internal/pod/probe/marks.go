@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/brief"
@@ -128,14 +127,8 @@ func (m *marks) setCondition(pod *corev1.Pod, kind corev1.PodConditionType, resu
 }
 
 type podPatch struct {
-	Metadata struct {
-		// The UID keeps the patch off a successor. A resource version would
-		// also make it conflict with the kubelet's writes.
-		UID         types.UID          `json:"uid"`
-		Labels      map[string]*string `json:"labels,omitempty"`
-		Annotations map[string]*string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Status struct {
+	Metadata podedit.Metadata `json:"metadata"`
+	Status   struct {
 		Conditions []conditionPatch `json:"conditions"`
 	} `json:"status,omitzero"`
 }

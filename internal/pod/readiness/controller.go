@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/roster"
 )
@@ -54,8 +54,7 @@ func (o opener) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Resul
 		return reconcile.Result{}, err
 	}
 	err = o.client.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, patch.Body))
-	// After a conflict the newer pod arrives as an event of its own.
-	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+	if overtaken.Ignore(err) != nil {
 		return reconcile.Result{}, fmt.Errorf("setting KruisePodReady: %w", err)
 	}
 	return reconcile.Result{}, nil

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,6 +26,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/is"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/pod/restart/plan"
 	"refit.dev/refit/internal/podedit"
 )
@@ -91,8 +91,7 @@ func (c *reconciler) Reconcile(ctx context.Context, r *request) (reconcile.Resul
 		step = c.finish
 	}
 	wait, err := step(ctx, r)
-	// After a conflict the newer request arrives as an event of its own.
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if overtaken.Is(err) {
 		err = nil
 	}
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/internal/brief"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 )
@@ -76,7 +77,7 @@ func (r *reconciler) run(ctx context.Context, steps []rollout.Step, m *memory, t
 				m.learn(written[i])
 				total.again = true
 				r.announce(&wave[i], nil)
-			case err == nil, apierrors.IsConflict(err), apierrors.IsNotFound(err): // The newer pod arrives as an event.
+			case err == nil, overtaken.Is(err): // The newer pod arrives as an event.
 			default:
 				refused = true
 				total.refusal = cmp.Or(total.refusal, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, errors.New(brief.Cause(err))))

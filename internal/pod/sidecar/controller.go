@@ -16,6 +16,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/pod/sidecar/history"
 	"refit.dev/refit/internal/pod/sidecar/planner"
 	"refit.dev/refit/internal/pod/sidecar/spec"
@@ -160,8 +161,7 @@ func (r *reconciler) report(ctx context.Context, set *spec.Set, status pub.Sidec
 	changed := set.DeepCopy()
 	changed.Status = status
 	err := r.client.Status().Patch(ctx, changed, client.MergeFromWithOptions(set.SidecarSet, client.MergeFromWithOptimisticLock{}))
-	// After a conflict the newer set arrives as an event of its own.
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if overtaken.Is(err) {
 		return nil
 	}
 	if err != nil {

@@ -231,12 +231,7 @@ func (k *keeper) store(ctx context.Context, s *spread, status v1beta1.WorkloadSp
 
 func (k *keeper) annotate(ctx context.Context, s *spread, m *member) error {
 	var patch struct {
-		Metadata struct {
-			UID             types.UID          `json:"uid"`
-			ResourceVersion string             `json:"resourceVersion,omitempty"`
-			Labels          map[string]*string `json:"labels,omitempty"`
-			Annotations     map[string]*string `json:"annotations,omitempty"`
-		} `json:"metadata"`
+		Metadata podedit.Metadata `json:"metadata"`
 	}
 	pod, change := m.pod, &patch.Metadata
 	wanted := metav1.ObjectMeta{Labels: pod.Labels, Annotations: maps.Clone(pod.Annotations)}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/roster"
@@ -119,7 +120,7 @@ func remove[T client.Object](ctx context.Context, r *round, step *rollout.Step, 
 }
 
 func noteOutdated[T client.Object](e *Executor, known *roster.Roster[T], object T, err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if overtaken.Is(err) {
 		known.Outdated(object, e.Clock.Now())
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/internal/inplace"
+	"refit.dev/refit/internal/inplace/report"
 	"refit.dev/refit/internal/podtemplate"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/rollout/executor"
@@ -67,5 +67,5 @@ func claimsHash(claims []podtemplate.Claim) string {
 		all[i].Metadata.Name, all[i].Spec = claims[i].Name, claims[i].Spec
 	}
 	slices.SortStableFunc(all, func(a, b hashed) int { return cmp.Compare(a.Metadata.Name, b.Metadata.Name) })
-	return strconv.FormatUint(uint64(inplace.Hash(all)), 10)
+	return strconv.FormatUint(uint64(report.Hash(all)), 10)
 }

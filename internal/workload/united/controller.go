@@ -9,12 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/workload/united/planner"
 )
@@ -38,7 +38,7 @@ const (
 var errStale = errors.New("the snapshot is out of date")
 
 func isStale(err error) bool {
-	return errors.Is(err, errStale) || apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+	return errors.Is(err, errStale) || overtaken.Is(err)
 }
 
 // Controller reconciles UnitedDeployments. It remembers nothing between rounds.

@@ -20,6 +20,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/overtaken"
 	"refit.dev/refit/internal/pod/sidecar/spec"
 	"refit.dev/refit/internal/revision"
 )
@@ -233,7 +234,7 @@ func (s *Store) Delete(ctx context.Context, surplus History) error {
 	for i := range surplus {
 		r := &surplus[i]
 		err := s.Writer.Delete(ctx, r, client.Preconditions{UID: &r.UID, ResourceVersion: &r.ResourceVersion})
-		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		if overtaken.Ignore(err) != nil {
 			return fmt.Errorf("deleting revision %s: %w", r.Name, err)
 		}
 	}
