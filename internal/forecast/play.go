@@ -126,7 +126,7 @@ func (w *world) act(plan *rollout.Plan) (bool, error) {
 	if len(plan.Stages) == 0 {
 		return w.take(plan.Upkeep)
 	}
-	return w.take(plan.Stages[0])
+	return w.take(plan.Next())
 }
 
 // settle is the turn of the nodes, the hooks and the clock, with only upkeep by the manager.

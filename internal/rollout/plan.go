@@ -4,6 +4,7 @@
 package rollout
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -69,6 +70,29 @@ type Plan struct {
 	// Upkeep needs no budget, and is carried out whatever the stages do.
 	Upkeep []Step
 	Waits  []Step
+	// Burst, unless 0, is the most steps of one action that a round may try; edits are free.
+	// The executor picks them, so that one which always fails does not keep its place.
+	Burst int
+}
+
+// Limit is how many steps of that action a round may try.
+func (p *Plan) Limit(action Action) int {
+	if p.Burst == 0 || action == EditPod {
+		return math.MaxInt
+	}
+	return p.Burst
+}
+
+// Next is the part of the first stage that a round carries out if nothing has failed.
+func (p *Plan) Next() []Step {
+	if len(p.Stages) == 0 {
+		return nil
+	}
+	counts := map[Action]int{}
+	return slices.DeleteFunc(slices.Clone(p.Stages[0]), func(step Step) bool {
+		counts[step.Action]++
+		return counts[step.Action] > p.Limit(step.Action)
+	})
 }
 
 // AddStage appends a stage, and files its waits.

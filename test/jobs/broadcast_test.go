@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -134,6 +135,26 @@ func TestBroadcastResumesAndThenPassesItsDeadline(t *testing.T) {
 	s.awaitBroadcast("failed 1/0/0/1")
 	s.AwaitEvent("DeadlineExceeded", "was active longer than specified deadline")
 	s.AwaitPods(0, alive)
+}
+
+func TestARefusedNodeDoesNotUseUpTheParallelism(t *testing.T) {
+	s := parallelStage(t)
+	refused := s.Namespace + "-a"
+	s.Add(`apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: ` + refused + `}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]},
+  validations: [{expression: "object.spec.?nodeName.orValue('') != '` + refused + `'", message: not on this node}]}`)
+	s.Add(`apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: ` + refused + `},
+  spec: {policyName: ` + refused + `, validationActions: [Deny]}`)
+	s.Eventually(func() error {
+		probe := s.Parse(`apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {nodeName: ` + refused + `, containers: [{name: app, image: app}]}`)
+		return scene.Lacks(fmt.Sprint(s.API.Create(s.Context(), probe, client.DryRunAll)), "not on this node")
+	})
+	s.broadcast("parallelism: 1", "a", "b", "c")
+	for done, node := range []string{"b", "c"} {
+		s.awaitBroadcast(fmt.Sprintf("running 3/1/%d/0 ParallelismReached", done))
+		s.finish(s.podOn(node), corev1.PodSucceeded)
+	}
+	s.awaitBroadcast("running 3/0/2/0 WriteRefused")
 }
 
 func TestRefusedPodsAreNotActive(t *testing.T) {

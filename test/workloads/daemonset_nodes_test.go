@@ -195,16 +195,30 @@ func TestADaemonSetAdoptsAnyOrphanAndKeepsTheOldestPodOfANode(t *testing.T) {
 }
 
 func TestRefusedCreationsKeepNoDaemonPodFromTurningReady(t *testing.T) {
-	s := parallel(t).of(daemonSet)
+	for _, burst := range []string{"1", "250"} {
+		t.Run("burst "+burst, func(t *testing.T) { refuseOneNode(parallel(t).of(daemonSet), burst) })
+	}
+}
+
+func refuseOneNode(s *scene, burst string) {
 	lift := s.forbid("pods", "CREATE", `!has(object.spec.affinity) ? object.metadata.name != 'probe' :
 		object.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchFields[0].values[0] != 'node-1'`)
 	s.refusesPod("probe")
-	s.create(`spec: {updateStrategy: {rollingUpdate: {rollingUpdateType: InPlaceIfPossible}}}`)
+	s.create(`spec: {burstReplicas: ` + burst + `, updateStrategy: {rollingUpdate: {rollingUpdateType: InPlaceIfPossible}}}`)
 	s.reports(func(set *summary) bool { return set.ready() == 2 })
 	s.event("Warning", "FailedCreate", "Error creating: ")
 	s.contains(s.waitingFor("WriteRefused"), "not in this namespace")
 	lift()
 	equal(s, "nodes", allNodes, s.settled().nodes())
+}
+
+func TestARefusedDeletionDoesNotUseUpTheBurst(t *testing.T) {
+	s := parallel(t).of(daemonSet)
+	first := s.start(`spec: {burstReplicas: 1}`).on("node-1")
+	s.forbid("pods", "DELETE", `oldObject.spec.nodeName != 'node-1'`)
+	s.eventually(func() error { return differs("refused", true, api.Delete(s.Context(), first, client.DryRunAll) != nil) })
+	s.patch(`spec: {template: {spec: {nodeSelector: {absent: label}}}}`)
+	s.occupies(1, "node-1")
 }
 
 func TestWithTheGateARolloutLeavesOutNodesThatTakeNoPod(t *testing.T) {

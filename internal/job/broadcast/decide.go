@@ -133,6 +133,14 @@ func deletions(pods []*corev1.Pod, reason rollout.Reason) (steps []rollout.Step)
 	return steps
 }
 
+func creations(nodes []string) []rollout.Step {
+	steps := make([]rollout.Step, len(nodes))
+	for i, node := range nodes {
+		steps[i] = rollout.Step{Action: rollout.CreatePod, Reason: rollout.Lacking, ID: node, Independent: true}
+	}
+	return steps
+}
+
 func (d *decision) run() job.Note {
 	if d.fault != nil {
 		return job.Notef(job.InvalidSpec, "spec.template cannot be read; correct it: %s", brief.Cause(d.fault))
@@ -145,12 +153,10 @@ func (d *decision) run() job.Note {
 		d.warnings = append(d.warnings, job.Notef("TooManyActivePods", "%d pods are active and parallelism is %d; they run on", len(d.active), parallelism))
 	}
 	room := min(max(parallelism-len(d.active), 0), len(d.vacant))
-	creations := make([]rollout.Step, room)
-	for i, node := range d.vacant[:room] {
-		creations[i] = rollout.Step{Action: rollout.CreatePod, Reason: rollout.Lacking, ID: node, Independent: true}
-	}
 	d.plan.AddStage(deletions(d.misplaced, rollout.NodeExcluded))
-	d.plan.AddStage(creations)
+	if d.plan.Burst = room; room > 0 {
+		d.plan.AddStage(creations(d.vacant))
+	}
 
 	switch obstacle := d.obstacle(); {
 	case obstacle.Reason != "":

@@ -106,7 +106,7 @@ func TestPhasesAndSteps(t *testing.T) {
 		d := decide(s, &alarm.Alarm{Now: now})
 		words := []string{fmt.Sprintf("%s %d/%d/%d", d.status.Phase, d.status.Active, d.status.Succeeded, d.status.Failed), job.Waiting(d.status.Conditions).Reason}
 		for _, stage := range d.plan.Stages {
-			for _, step := range stage {
+			for _, step := range stage[:min(len(stage), d.plan.Limit(stage[0].Action))] {
 				words = append(words, string(step.Action)+":"+step.ID)
 			}
 		}

@@ -3,7 +3,6 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -101,6 +100,7 @@ type Result struct {
 type round struct {
 	*Executor
 	workload Workload
+	plan     *rollout.Plan
 	retries  *Retries
 	result   Result
 	// touched are the pods that this round has written to, or found outdated.
@@ -110,7 +110,7 @@ type round struct {
 // Run carries out the first stage that changes something, and then the upkeep.
 func (e *Executor) Run(ctx context.Context, workload Workload, plan *rollout.Plan, retries *Retries) Result {
 	retries.keepOnly(plan)
-	r := &round{Executor: e, workload: workload, retries: retries, touched: sets.New[types.UID]()}
+	r := &round{Executor: e, workload: workload, plan: plan, retries: retries, touched: sets.New[types.UID]()}
 	for i, stage := range plan.Stages {
 		if ended := r.run(ctx, stage, maxStageSteps); ended {
 			r.result.Partial = i < len(plan.Stages)-1
@@ -142,12 +142,12 @@ func (r *round) run(ctx context.Context, steps []rollout.Step, limit int) (ended
 		}
 		if step.Action == rollout.CreatePod {
 			creations = append(creations, step)
-		} else if len(others) < limit {
+		} else {
 			others = append(others, step)
 		}
 	}
-	outcomes := r.parallel(ctx, others)
-	created, cutOff := r.createInWaves(ctx, creations, limit)
+	outcomes := r.parallel(ctx, r.pick(others, limit))
+	created, cutOff := r.createInWaves(ctx, creations, min(limit, r.plan.Limit(rollout.CreatePod)))
 	outcomes = append(outcomes, created...)
 	for _, outcome := range outcomes {
 		ended = ended || outcome.verdict != refused
@@ -165,11 +165,21 @@ func (r *round) run(ctx context.Context, steps []rollout.Step, limit int) (ended
 	return ended
 }
 
+// pick leaves to a later round what exceeds the limit or the plan's burst.
+func (r *round) pick(steps []*rollout.Step, limit int) []*rollout.Step {
+	r.retries.putFailedLast(steps)
+	counts := map[rollout.Action]int{}
+	steps = slices.DeleteFunc(steps, func(step *rollout.Step) bool {
+		counts[step.Action]++
+		return counts[step.Action] > r.plan.Limit(step.Action)
+	})
+	return steps[:min(limit, len(steps))]
+}
+
 // createInWaves goes 1, 2, 4, ... and stops after a failure, so that a quota does
-// not refuse hundreds of pods alike. Those that failed before go last, or one
-// that always fails would cut the others off for good.
+// not refuse hundreds of pods alike.
 func (r *round) createInWaves(ctx context.Context, steps []*rollout.Step, limit int) (outcomes []Outcome, cutOff []*rollout.Step) {
-	slices.SortStableFunc(steps, func(a, b *rollout.Step) int { return cmp.Compare(r.retries.attempts(a), r.retries.attempts(b)) })
+	r.retries.putFailedLast(steps)
 	for size := 1; len(steps) > 0 && len(outcomes) < limit; size *= 2 {
 		wave := r.parallel(ctx, steps[:min(size, len(steps), limit-len(outcomes))])
 		outcomes, steps = append(outcomes, wave...), steps[len(wave):]

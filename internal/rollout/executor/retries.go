@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -139,6 +140,13 @@ func (r *Retries) attempts(step *rollout.Step) int {
 		return f.attempts
 	}
 	return 0
+}
+
+// putFailedLast keeps a step that always fails from cutting the others off for good.
+func (r *Retries) putFailedLast(steps []*rollout.Step) {
+	if len(r.failures) > 0 {
+		slices.SortStableFunc(steps, func(a, b *rollout.Step) int { return cmp.Compare(r.attempts(a), r.attempts(b)) })
+	}
 }
 
 func backoff(attempts int) time.Duration { return min(firstRetry<<min(attempts, 10), lastRetry) }

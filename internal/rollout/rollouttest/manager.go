@@ -86,9 +86,7 @@ func (w *World) newPod(step rollout.Step) *corev1.Pod {
 func (w *World) Round() (stage []rollout.Step, idle bool) {
 	w.CatchUp()
 	plan := w.Plan()
-	if len(plan.Stages) > 0 {
-		stage = plan.Stages[0]
-	}
+	stage = plan.Next()
 	for _, step := range slices.Concat(stage, plan.Upkeep) {
 		w.CarryOut(step, len(step.Edits))
 	}

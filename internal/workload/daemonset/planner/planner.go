@@ -119,12 +119,12 @@ func (f *Fleet) onDelete() bool { return f.Set.Spec.UpdateStrategy.Type == pub.O
 
 // Plan decides the next steps. A set that is being deleted takes none.
 func (f *Fleet) Plan() *rollout.Plan {
-	plan := &rollout.Plan{}
+	plan := &rollout.Plan{Burst: f.burst}
 	if f.Set.DeletionTimestamp != nil {
 		return plan
 	}
-	plan.AddStage(f.withinBurst(f.tend()))
-	plan.AddStage(f.withinBurst(f.roll()))
+	plan.AddStage(f.tend())
+	plan.AddStage(f.roll())
 
 	for _, stray := range f.strays {
 		if !stray.Terminating {
@@ -147,21 +147,6 @@ func (f *Fleet) Plan() *rollout.Plan {
 		}
 	}
 	return plan
-}
-
-// withinBurst leaves what exceeds the burst, in each kind of act, to the next round.
-func (f *Fleet) withinBurst(steps []rollout.Step) []rollout.Step {
-	if len(steps) <= f.burst {
-		return steps
-	}
-	counts := map[rollout.Action]int{}
-	kept := steps[:0]
-	for _, step := range steps {
-		if counts[step.Action]++; counts[step.Action] <= f.burst || step.Action == rollout.Wait || step.Action == rollout.EditPod {
-			kept = append(kept, step)
-		}
-	}
-	return kept
 }
 
 // Count fills in the counts of a status.
