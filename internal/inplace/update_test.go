@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/internal/inplace/report"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/podtemplate"
 )
@@ -192,7 +193,7 @@ func TestAContainerThatStartsFromTheOldImageAfterTheUpdateIsAwaited(t *testing.T
 	*status = started
 	expect(t, "under the old name", Observe(pod).Stage, AwaitingRestart)
 	pod.Annotations[pub.RuntimeContainersAnnotation] = fmt.Sprintf(`{"containers": [{"name": %q, "containerID": %q, "hashes": {"plainHash": %d}}]}`,
-		started.Name, started.ContainerID, Hash(map[string]string{"image": "app:2", "name": started.Name}))
+		started.Name, started.ContainerID, report.Hash(map[string]string{"image": "app:2", "name": started.Name}))
 	expect(t, "on the agent's word", Observe(pod).Stage, Idle)
 	delete(pod.Annotations, pub.RuntimeContainersAnnotation)
 	start(pod, 0)

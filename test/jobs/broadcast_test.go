@@ -141,12 +141,14 @@ func TestARefusedNodeDoesNotUseUpTheParallelism(t *testing.T) {
 	s := parallelStage(t)
 	refused := s.Namespace + "-a"
 	s.Add(`apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: ` + refused + `}, spec: {
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]},
-  validations: [{expression: "object.spec.?nodeName.orValue('') != '` + refused + `'", message: not on this node}]}`)
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}],
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ` + s.Namespace + `}}},
+  validations: [{message: not on this node, expression: "has(object.spec.affinity) && '` + refused + `' !=
+    object.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchFields[0].values[0]"}]}`)
 	s.Add(`apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: ` + refused + `},
   spec: {policyName: ` + refused + `, validationActions: [Deny]}`)
 	s.Eventually(func() error {
-		probe := s.Parse(`apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {nodeName: ` + refused + `, containers: [{name: app, image: app}]}`)
+		probe := s.Parse(`apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: app, image: app}]}`)
 		return scene.Lacks(fmt.Sprint(s.API.Create(s.Context(), probe, client.DryRunAll)), "not on this node")
 	})
 	s.broadcast("parallelism: 1", "a", "b", "c")
