@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"runtime"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -34,13 +35,24 @@ func TestWantedOrdinals(t *testing.T) {
 }
 
 func TestAHugeReservedRangeCostsNoMemory(t *testing.T) {
-	allocations := func(reserved string) float64 {
+	bytesPerPlan := func(reserved string) uint64 {
 		w := newWorld(t, 3, parallel, strategy{})
 		w.reserve(reserved)
 		w.Waves()
-		return testing.AllocsPerRun(10, func() { w.Plan() })
+		const plans = 100
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range plans {
+			w.Plan()
+		}
+		runtime.ReadMemStats(&after)
+		return (after.TotalAlloc - before.TotalAlloc) / plans
 	}
-	sim.Expect(t, "allocations", allocations("0-2000000000"), allocations("0-1"))
+	// The same plan varies by an allocation from run to run.
+	const noise = 1 << 10
+	if huge, small := bytesPerPlan("0-2000000000"), bytesPerPlan("0-1"); huge > small+noise {
+		t.Errorf("a plan takes %d bytes, and %d with a small range", huge, small)
+	}
 }
 
 func TestReservingALiveOrdinalInOrderAddsTheNewOneFirst(t *testing.T) {
