@@ -44,7 +44,7 @@ func measureBroadcast(ctx context.Context, o options) (err error) {
 				err = runs[(i+j)%len(runs)](ctx, namespace, &p)
 			}
 			if err == nil {
-				err = b.empty(ctx, namespace)
+				err = b.empty(ctx)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", broadcastKind, err)

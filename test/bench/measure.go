@@ -53,6 +53,9 @@ func measure(ctx context.Context, w workload, o options) (pairs []pair, err erro
 		runs := []func(context.Context, *pair) error{b.runFloor, b.runRefit}
 		// Taking turns to go first evens out the server's warming and etcd's growth.
 		for j := range runs {
+			if err := b.empty(ctx); err != nil {
+				return nil, err
+			}
 			if err := runs[(i+j)%len(runs)](ctx, &p); err != nil {
 				return nil, err
 			}
@@ -96,10 +99,8 @@ func (b *bench) runFloor(ctx context.Context, p *pair) error {
 	if p.scale.floor, err = b.time(ctx, namespace, oldImage, f.scale); err != nil {
 		return err
 	}
-	if p.update.floor, err = b.time(ctx, namespace, newImage, f.update); err != nil {
-		return err
-	}
-	return b.empty(ctx, namespace)
+	p.update.floor, err = b.time(ctx, namespace, newImage, f.update)
+	return err
 }
 
 // runRefit has a manager of its own, so that none watches while the floor runs.
@@ -136,10 +137,7 @@ func (b *bench) runRefit(ctx context.Context, p *pair) error {
 	if err := errors.Join(err, manager.Stop()); err != nil {
 		return err
 	}
-	if err := each(func(ctx context.Context, set client.Object) error { return b.objects.Delete(ctx, set) })(ctx); err != nil {
-		return err
-	}
-	return b.empty(ctx, namespace)
+	return each(func(ctx context.Context, set client.Object) error { return b.objects.Delete(ctx, set) })(ctx)
 }
 
 // startManager keeps NodeImages out of the count: the first manager to see the nodes Ready for 30 s would write one for each.
@@ -196,9 +194,14 @@ func (b *bench) newNamespace(ctx context.Context) (string, error) {
 	return namespace.Name, b.quiet(ctx)
 }
 
-func (b *bench) empty(ctx context.Context, namespace string) error {
-	if err := b.core.CoreV1().Pods(namespace).DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64)}, metav1.ListOptions{}); err != nil {
+// empty deletes the pods of the run before, if any. One request for 10,000 would outlast the server's timeout.
+func (b *bench) empty(ctx context.Context) error {
+	pods, err := b.core.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
 		return err
 	}
-	return b.quiet(ctx)
+	return (&floor{count: len(pods.Items)}).each(ctx, func(ctx context.Context, i int, _ string) error {
+		pod := &pods.Items[i]
+		return client.IgnoreNotFound(b.core.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64)}))
+	})
 }
