@@ -8,7 +8,8 @@ spec:
     spec:
       restartPolicy: Never
       containers:
-      - {name: report, image: "lab.test/app:1", command: [sh, -c, "echo done"]}
+      - {name: report, image: "busybox:1.37", command: [sh, -c, "echo done"]}
       - name: proxy
-        image: lab.test/app:1
+        image: busybox:1.37
+        command: [sh, -c, "trap exit TERM; sleep 1000000 & wait"]
         env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}]

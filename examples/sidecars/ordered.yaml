@@ -7,6 +7,7 @@ metadata:
 spec:
   containers:
   - name: proxy
-    image: lab.test/app:1
+    image: busybox:1.37
+    command: [sleep, "1000000"]
     readinessProbe: {periodSeconds: 1, exec: {command: [cat, /tmp/ready]}}
-  - {name: app, image: "lab.test/app:1"}
+  - {name: app, image: "busybox:1.37", command: [sleep, "1000000"]}

@@ -7,7 +7,8 @@ spec:
   updateStrategy: {maxUnavailable: 25%}
   containers:
   - name: shipper
-    image: lab.test/app:1
+    image: busybox:1.36
+    command: [tail, -F, /var/log/nginx/access.log]
     shareVolumePolicy: {type: enabled}
     transferEnv: [{sourceContainerName: app, envName: LOG_LEVEL}]
     resourcesPolicy:
@@ -26,7 +27,7 @@ spec:
       volumes: [{name: logs, emptyDir: {}}]
       containers:
       - name: app
-        image: lab.test/app:1
+        image: nginx:1.27
         env: [{name: LOG_LEVEL, value: info}]
         resources: {requests: {cpu: 300m}}
-        volumeMounts: [{name: logs, mountPath: /var/log/shop}]
+        volumeMounts: [{name: logs, mountPath: /var/log/nginx}]

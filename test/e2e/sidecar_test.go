@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -83,10 +84,18 @@ func TestASidecarIsUpgradedHot(t *testing.T) {
 	}
 }
 
+// applyExample puts the lab's busybox in place of the public one, which it cannot reach.
+func applyExample(t *testing.T, namespace, name string) {
+	t.Helper()
+	text, err := os.ReadFile("../../examples/" + name)
+	lab.Must(t, err)
+	applyText(t, namespace, strings.ReplaceAll(string(text), "busybox:1.37", lab.App1))
+}
+
 func TestJobsWithSidecarsComplete(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)
-	lab.Run(t, "kubectl", "apply", "-n", namespace, "-f", "../../examples/sidecars/job.yaml")
+	applyExample(t, namespace, "sidecars/job.yaml")
 	applyText(t, namespace, `
 apiVersion: batch/v1
 kind: Job
@@ -122,7 +131,7 @@ spec:
 func TestAContainerStartsOnlyOnceThoseBeforeItAreReady(t *testing.T) {
 	t.Parallel()
 	pod := lab.AppPod(cluster.Namespace(t), "ordered", cluster.Nodes[0])
-	lab.Run(t, "kubectl", "apply", "-n", pod.Namespace, "-f", "../../examples/sidecars/ordered.yaml")
+	applyExample(t, pod.Namespace, "sidecars/ordered.yaml")
 	lab.Eventually(t, func() error {
 		lab.Must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
 		if waiting := record.Status(pod, "app").State.Waiting; record.Status(pod, "proxy").State.Running == nil || waiting == nil || waiting.Reason != "CreateContainerConfigError" {

@@ -47,7 +47,7 @@ func TestTheExampleShipsLogs(t *testing.T) {
 	for _, pod := range s.awaitPods(2) {
 		shipper := record.Container(&pod, "shipper")
 		equal(s, "env", []corev1.EnvVar{{Name: "IS_INJECTED", Value: "true"}, {Name: "LOG_LEVEL", Value: "info"}}, shipper.Env)
-		equal(s, "the first mount and the request", []string{"/var/log/shop", "30m"}, []string{shipper.VolumeMounts[0].MountPath, shipper.Resources.Requests.Cpu().String()})
+		equal(s, "the first mount and the request", []string{"/var/log/nginx", "30m"}, []string{shipper.VolumeMounts[0].MountPath, shipper.Resources.Requests.Cpu().String()})
 	}
 	s.kubectl("", "delete", "--filename", example("sidecarset.yaml"))
 }
