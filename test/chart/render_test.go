@@ -65,6 +65,22 @@ func TestIssuersAnnotationReachesAKindThatALaterReleaseAdds(t *testing.T) {
 	}
 }
 
+func TestTheManagerKnowsItsMemoryLimitUnlessToldAnother(t *testing.T) {
+	for values, want := range map[string]string{"": "limits.memory", "manager: {extraEnvs: [{name: GOMEMLIMIT, value: 700MiB}]}": "700MiB"} {
+		var got []string
+		for _, env := range all[appsv1.Deployment](t, render(t, values), "Deployment")["refit-manager"].Spec.Template.Spec.Containers[0].Env {
+			if env.Name == "GOMEMLIMIT" && env.ValueFrom != nil {
+				got = append(got, env.ValueFrom.ResourceFieldRef.Resource)
+			} else if env.Name == "GOMEMLIMIT" {
+				got = append(got, env.Value)
+			}
+		}
+		if !slices.Equal(got, []string{want}) {
+			t.Errorf("with %q, GOMEMLIMIT is %q, want %s", values, got, want)
+		}
+	}
+}
+
 func agent(t *testing.T, valuesFile, name string) corev1.PodSpec {
 	t.Helper()
 	return all[appsv1.DaemonSet](t, render(t, valuesFile), "DaemonSet")[name].Spec.Template.Spec

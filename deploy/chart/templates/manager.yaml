@@ -103,6 +103,11 @@ spec:
         {{- $names := list }}{{ range . }}{{ $names = append $names .name }}{{ end }}
         - {name: ERASER_PULL_SECRET_NAMES, value: {{ join "," $names | quote }}}
         {{- end }}
+        {{- $given := list }}{{ range $manager.extraEnvs }}{{ $given = append $given .name }}{{ end }}
+        {{- if not (has "GOMEMLIMIT" $given) }}
+        # Near the limit Go collects sooner, where it would let the heap double.
+        - {name: GOMEMLIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}}
+        {{- end }}
         {{- with $manager.extraEnvs }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
