@@ -29,6 +29,8 @@ type controller[S client.Object] struct {
 	revisions  *revision.Keeper
 	downloader *predownload.Downloader
 	memories   memories[S]
+	// backlog counts the sets that wait for a worker.
+	backlog func() int
 }
 
 // Round is one look at one set. What it hands out is shared: treat it as read-only.

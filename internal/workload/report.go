@@ -19,12 +19,11 @@ import (
 	"refit.dev/refit/internal/rollout"
 )
 
-// While a set is busy, progress alone is written at most once per this much time
-// for each pod, and at least every maxReportInterval.
-const (
-	reportIntervalPerPod = time.Millisecond
-	maxReportInterval    = time.Second
-)
+// reportPause separates two writes of a busy set's progress. Such a write costs the API server
+// as much as several to pods, so it gives way while other sets wait for their round.
+func reportPause(pods, waitingSets int) time.Duration {
+	return min(time.Duration(pods)*time.Millisecond, time.Second) + min(time.Duration(waitingSets)*100*time.Millisecond, time.Minute)
+}
 
 // Stored is the newest version of the set that is known. Its spec is the round's.
 func (r *Round[S]) Stored() S { return r.latest }
@@ -36,9 +35,9 @@ func (r *Round[S]) Report(ctx context.Context, next S, atRest bool) error {
 	if equality.Semantic.DeepEqual(was.Status, is.Status) {
 		return nil
 	}
-	due := r.reportedAt.Add(min(time.Duration(len(r.Pods))*reportIntervalPerPod, maxReportInterval))
-	if r.Clock.Now().Before(due) && !atRest && !differsBeyondProgress(was, is) {
-		r.WakeBy(due)
+	due := r.reportedAt.Add(reportPause(len(r.Pods), r.backlog()))
+	if now := r.Clock.Now(); now.Before(due) && !atRest && !differsBeyondProgress(was, is) {
+		r.WakeBy(rollout.Earlier(due, now.Add(time.Second))) // The backlog may clear sooner.
 		return nil
 	}
 	r.reportedAt = r.Clock.Now()

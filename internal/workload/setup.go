@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
@@ -75,6 +76,10 @@ func Add[S client.Object](mgr ctrl.Manager, kind Kind[S], options Options, sourc
 		memories:   memories[S]{byName: map[types.NamespacedName]*memory[S]{}},
 	}
 	sources = append(sources,
+		source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			c.backlog = queue.Len
+			return nil
+		}),
 		source.Kind(mgr.GetCache(), &corev1.Pod{}, pods.Handler(rollout.Matters, c.namesake)),
 		source.Kind(mgr.GetCache(), &appsv1.ControllerRevision{}, handler.TypedEnqueueRequestsFromMapFunc(c.ownerOf)))
 	if kind.ControlsClaims {
