@@ -6,19 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	eraserv1 "refit.dev/refit/api/eraser/v1"
-	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/connect"
 )
 
 // Names and labels that the chart gives.
@@ -39,8 +32,6 @@ const (
 	releaseNamespaceKey = "meta.helm.sh/release-namespace"
 )
 
-const requestTimeout = 30 * time.Second
-
 // ErrNotInstalled is the error of Status on a cluster without Refit.
 var ErrNotInstalled = errors.New("this cluster has no Refit: run refit install")
 
@@ -52,19 +43,7 @@ type Cluster struct {
 
 // Connect reads the kubeconfig. It sends no request.
 func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
-	config, err := connection.ToRESTConfig()
-	if err != nil {
-		return nil, fmt.Errorf("finding the cluster; set KUBECONFIG or give --kubeconfig: %w", err)
-	}
-	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
-	if config.Timeout == 0 {
-		config.Timeout = requestTimeout
-	}
-	kinds := runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), eraserv1.AddToScheme(kinds), refitv1alpha1.AddToScheme(kinds)); err != nil {
-		return nil, err
-	}
-	api, err := client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
+	api, err := connect.Client(connection)
 	return &Cluster{connection, api}, err
 }
 

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
@@ -24,13 +23,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
-	eraserv1 "refit.dev/refit/api/eraser/v1"
-	policyalpha "refit.dev/refit/api/policy/v1alpha1"
-	policy "refit.dev/refit/api/policy/v1beta1"
-	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/admission/certs"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/monitor"
 )
@@ -77,7 +71,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	}
 	w := &wiring{
 		Options: options,
-		scheme:  runtime.NewScheme(),
+		scheme:  apischeme.New(),
 		events:  newBroadcaster(&corev1client.EventSinkImpl{Interface: core.Events("")}),
 		metrics: prometheus.NewRegistry(),
 	}
@@ -124,15 +118,7 @@ func (o *Options) clientConfig(cluster *rest.Config) *rest.Config {
 }
 
 func (w *wiring) build(cluster *rest.Config) error {
-	err := errors.Join(
-		clientgoscheme.AddToScheme(w.scheme),
-		v1alpha1.AddToScheme(w.scheme), v1beta1.AddToScheme(w.scheme),
-		policyalpha.AddToScheme(w.scheme), policy.AddToScheme(w.scheme),
-		eraserv1.AddToScheme(w.scheme), refitv1alpha1.AddToScheme(w.scheme),
-	)
-	if err != nil {
-		return err
-	}
+	var err error
 	w.certificates, err = certs.New(cluster, w.Webhook, w.Gates.Enabled(features.EnableExternalCerts), w.logger().WithName("certificates"))
 	if err != nil {
 		return err

@@ -7,10 +7,7 @@ import (
 	"errors"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-
-	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -22,14 +19,14 @@ const gateOn = "ContainerAffinity=true"
 
 var (
 	cluster *sandbox.Cluster
-	kinds   = runtime.NewScheme()
+	kinds   = apischeme.New()
 )
 
 func TestMain(m *testing.M) {
 	suite.Main(m, 8, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
 		gates, err := features.Parse(gateOn)
-		if err = errors.Join(err, clientgoscheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), operator.Install(context.Background(), c.Config())); err != nil {
+		if err = errors.Join(err, operator.Install(context.Background(), c.Config())); err != nil {
 			return nil, err
 		}
 		running, err := operator.Start(context.Background(), c.Config(), func(o *manager.Options) { o.Gates = gates })

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
 )
@@ -67,8 +67,8 @@ func measure(ctx context.Context, w workload, o options) (pairs []pair, err erro
 }
 
 func (b *bench) connect(ctx context.Context) error {
-	config, scheme := b.cluster.Config(), runtime.NewScheme()
-	err := errors.Join(operator.Install(ctx, config), v1beta1.AddToScheme(scheme))
+	config, scheme := b.cluster.Config(), apischeme.New()
+	err := operator.Install(ctx, config)
 	if err != nil {
 		return err
 	}

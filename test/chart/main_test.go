@@ -15,15 +15,14 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/engine"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/dist"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
@@ -40,11 +39,8 @@ func TestMain(m *testing.M) {
 	log.SetLogger(klog.Background())
 	sandboxtest.Main(m, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		kinds := runtime.NewScheme()
-		err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds))
-		if err == nil {
-			api, err = client.New(c.Config(), client.Options{Scheme: kinds})
-		}
+		var err error
+		api, err = client.New(c.Config(), client.Options{Scheme: apischeme.New()})
 		return nil, err
 	})
 }

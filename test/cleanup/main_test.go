@@ -11,15 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1beta1"
-	eraserv1 "refit.dev/refit/api/eraser/v1"
-	eraserv1alpha1 "refit.dev/refit/api/eraser/v1alpha1"
-	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/image/scan/worker"
 	"refit.dev/refit/internal/manager"
@@ -44,9 +39,8 @@ func TestMain(m *testing.M) {
 }
 
 func install(ctx context.Context) error {
-	scheme := runtime.NewScheme()
-	err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
-		eraserv1.AddToScheme(scheme), eraserv1alpha1.AddToScheme(scheme), operator.Install(ctx, cluster.Config()))
+	scheme := apischeme.New()
+	err := operator.Install(ctx, cluster.Config())
 	if err != nil {
 		return err
 	}

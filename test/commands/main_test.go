@@ -5,16 +5,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/cli"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
@@ -29,13 +26,13 @@ const gates = "PodUnavailableBudgetUpdateGate=true,InPlaceWorkloadVerticalScalin
 var (
 	cluster *sandbox.Cluster
 	running *operator.Running
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 )
 
 func TestMain(m *testing.M) {
 	suite.Main(m, 12, sandbox.Options{Nodes: 3, PodsPerNode: 500}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(context.Background(), c.Config())); err != nil {
+		if err := operator.Install(context.Background(), c.Config()); err != nil {
 			return nil, err
 		}
 		return func() error { return running.Stop() }, startManager()

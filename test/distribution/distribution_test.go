@@ -14,11 +14,10 @@ import (
 	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -29,7 +28,7 @@ import (
 
 var (
 	cluster *sandbox.Cluster
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 	// logged is the manager's log, and listed its lists and watches of Secrets in all namespaces.
 	logged, listed transcript
 )
@@ -56,7 +55,7 @@ func TestMain(m *testing.M) {
 		cluster = c
 		ctx := context.Background()
 		gates, err := features.Parse("ResourceDistributionGate=true")
-		if err = errors.Join(err, clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config())); err != nil {
+		if err = errors.Join(err, operator.Install(ctx, c.Config())); err != nil {
 			return nil, err
 		}
 		api, err := client.New(c.Config(), client.Options{Scheme: scheme})

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,10 +21,7 @@ func BenchmarkPullJob(b *testing.B) {
 	namespace := cluster.Namespace(b)
 	var runtimes []runtimeapi.ImageServiceClient
 	for _, node := range cluster.Nodes {
-		connection, err := grpc.NewClient("unix://"+node.Socket(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-		lab.Must(b, err)
-		b.Cleanup(func() { lab.Must(b, connection.Close()) })
-		runtimes = append(runtimes, runtimeapi.NewImageServiceClient(connection))
+		runtimes = append(runtimes, node.Images(b))
 	}
 	timed := func(pull func(image string)) time.Duration {
 		image := cluster.Registry.Push(b, lab.Repository("bench")+":1").Name

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -25,11 +23,8 @@ import (
 // kubelet delays a second restart.
 func BenchmarkRestart(b *testing.B) {
 	node, namespace := cluster.Nodes[0], cluster.Namespace(b)
-	connection, err := grpc.NewClient("unix://"+node.Socket(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	lab.Must(b, err)
-	defer func() { _ = connection.Close() }()
-	runtime := runtimeapi.NewRuntimeServiceClient(connection)
-	_, err = runtime.Version(b.Context(), &runtimeapi.VersionRequest{})
+	runtime := node.Containers(b)
+	_, err := runtime.Version(b.Context(), &runtimeapi.VersionRequest{})
 	lab.Must(b, err)
 
 	byHand := func(pod *corev1.Pod) {

@@ -13,12 +13,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1beta1"
-	policyalpha "refit.dev/refit/api/policy/v1alpha1"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -40,15 +38,14 @@ const (
 var (
 	cluster      *sandbox.Cluster
 	pair         *replicas.Pair
-	scheme       = runtime.NewScheme()
+	scheme       = apischeme.New()
 	logDirectory string
 )
 
 func TestMain(m *testing.M) {
 	suite.Main(m, 12, sandbox.Options{PodsPerNode: 500}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		cluster = c
-		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), policy.AddToScheme(scheme), policyalpha.AddToScheme(scheme),
-			operator.Install(context.Background(), c.Config()))
+		err = operator.Install(context.Background(), c.Config())
 		if err == nil {
 			logDirectory, err = os.MkdirTemp("", "refit-guards-")
 		}

@@ -14,15 +14,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/job"
 	"refit.dev/refit/internal/manager"
@@ -36,7 +33,7 @@ const pullsOn = "ImagePullJobGate=true"
 
 var (
 	cluster *sandbox.Cluster
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 	refit   *operator.Running
 	// cronTime is set only by tests that are not parallel.
 	cronTime settableClock
@@ -62,7 +59,7 @@ func TestMain(m *testing.M) {
 }
 
 func install(ctx context.Context) error {
-	err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, cluster.Config()))
+	err := operator.Install(ctx, cluster.Config())
 	if err != nil {
 		return err
 	}

@@ -17,10 +17,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -28,10 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
-	eraserv1 "refit.dev/refit/api/eraser/v1"
-	refitv1alpha1 "refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/apischeme"
 )
 
 // SystemNamespace is where Refit is installed.
@@ -87,12 +81,7 @@ func Open() (*Lab, error) {
 
 // NewClient returns a client that knows Kubernetes' kinds and Refit's.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
-	kinds := runtime.NewScheme()
-	err := errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), v1beta1.AddToScheme(kinds))
-	if err := errors.Join(err, eraserv1.AddToScheme(kinds), refitv1alpha1.AddToScheme(kinds)); err != nil {
-		return nil, err
-	}
-	return client.NewWithWatch(config, client.Options{Scheme: kinds})
+	return client.NewWithWatch(config, client.Options{Scheme: apischeme.New()})
 }
 
 // Namespace creates a namespace that takes pods at once, and deletes it after the test.

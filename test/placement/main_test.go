@@ -15,12 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -44,14 +43,14 @@ var (
 	cluster *sandbox.Cluster
 	pair    *replicas.Pair
 	admin   client.Client
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 )
 
 func TestMain(m *testing.M) {
 	suite.Main(m, 12, sandbox.Options{PodsPerNode: 5000}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		ctx := context.Background()
 		cluster = c
-		err = errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config()))
+		err = operator.Install(ctx, c.Config())
 		if err == nil {
 			admin, err = client.New(c.Config(), client.Options{Scheme: scheme})
 		}

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -33,8 +31,8 @@ var (
 func TestMain(m *testing.M) {
 	suite.Main(m, 8, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		scheme := runtime.NewScheme()
-		err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), operator.Install(context.Background(), c.Config()))
+		scheme := apischeme.New()
+		err := operator.Install(context.Background(), c.Config())
 		if err == nil {
 			api, err = client.New(c.Config(), client.Options{Scheme: scheme})
 		}

@@ -4,16 +4,12 @@ package restart
 
 import (
 	"context"
-	"errors"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/test/suite"
@@ -27,8 +23,8 @@ var (
 func TestMain(m *testing.M) {
 	suite.Main(m, 6, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		ctx, scheme := context.Background(), runtime.NewScheme()
-		err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, c.Config()))
+		ctx, scheme := context.Background(), apischeme.New()
+		err := operator.Install(ctx, c.Config())
 		if err != nil {
 			return nil, err
 		}

@@ -7,14 +7,11 @@ import (
 	"errors"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/deploy"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -30,7 +27,7 @@ const (
 
 var (
 	cluster *sandbox.Cluster
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 	api     client.WithWatch
 	running *operator.Running
 	// requests holds those of the running manager.
@@ -40,7 +37,7 @@ var (
 func TestMain(m *testing.M) {
 	suite.Main(m, 8, sandbox.Options{Nodes: 2, PodsPerNode: 200}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), startManager())
+		err := startManager()
 		if err == nil {
 			api, err = newClient(rest.NoWarnings{})
 		}

@@ -10,14 +10,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
-	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
-	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -30,7 +27,7 @@ import (
 var (
 	cluster *sandbox.Cluster
 	refit   *operator.Running
-	scheme  = runtime.NewScheme()
+	scheme  = apischeme.New()
 	gates   features.Gates
 )
 
@@ -39,8 +36,7 @@ func TestMain(m *testing.M) {
 		cluster = c
 		ctx := context.Background()
 		gates, err = features.Parse("ResourcesDeletionProtection=true")
-		err = errors.Join(err, clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), policy.AddToScheme(scheme),
-			operator.Install(ctx, c.Config()))
+		err = errors.Join(err, operator.Install(ctx, c.Config()))
 		if err != nil {
 			return nil, err
 		}

@@ -15,17 +15,13 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/admission/certs"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -52,9 +48,8 @@ func TestMain(m *testing.M) {
 }
 
 func install(ctx context.Context) error {
-	scheme := runtime.NewScheme()
-	err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme),
-		v1alpha1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), operator.Install(ctx, cluster.Config()))
+	scheme := apischeme.New()
+	err := operator.Install(ctx, cluster.Config())
 	if err != nil {
 		return err
 	}

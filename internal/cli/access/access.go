@@ -8,27 +8,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/api/apps/v1beta1"
-	eraserv1 "refit.dev/refit/api/eraser/v1"
-	policy "refit.dev/refit/api/policy/v1beta1"
-	refit "refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/connect"
 	"refit.dev/refit/internal/install"
 )
-
-// requestTimeout outlasts the 30 s that a webhook may take.
-const requestTimeout = 45 * time.Second
 
 // Cluster is a client that knows Kubernetes' kinds and Refit's.
 type Cluster struct {
@@ -46,24 +34,12 @@ type Cluster struct {
 
 // Connect reads the kubeconfig. It sends no request.
 func Connect(connection genericclioptions.RESTClientGetter) (*Cluster, error) {
-	config, err := connection.ToRESTConfig()
+	api, err := connect.Client(connection)
 	if err != nil {
-		return nil, fmt.Errorf("finding the cluster; set KUBECONFIG or give --kubeconfig: %w", err)
-	}
-	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
-	if config.Timeout == 0 {
-		config.Timeout = requestTimeout
-	}
-	kinds := runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), v1beta1.AddToScheme(kinds),
-		policy.AddToScheme(kinds), eraserv1.AddToScheme(kinds), refit.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{}
-	if cluster.Namespace, cluster.NamespaceGiven, err = connection.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return nil, err
-	}
-	cluster.Client, err = client.New(config, client.Options{Scheme: kinds, Log: klog.Background()})
+	cluster := &Cluster{Client: api}
+	cluster.Namespace, cluster.NamespaceGiven, err = connection.ToRawKubeConfigLoader().Namespace()
 	return cluster, err
 }
 

@@ -7,13 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/cli/terminal"
 )
 
@@ -29,10 +27,7 @@ type stage struct {
 // perform applies script and rolls each CloneSet in turn. One that fails does
 // not stop the others.
 func perform(ctx context.Context, config *rest.Config, script *Script, screen *terminal.Screen, patience time.Duration) error {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
-		return err
-	}
+	scheme := apischeme.New()
 	watched, err := cache.New(config, cache.Options{Scheme: scheme, DefaultUnsafeDisableDeepCopy: new(true)})
 	if err != nil {
 		return err

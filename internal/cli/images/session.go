@@ -3,7 +3,6 @@ package images
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,13 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/api/refit/v1alpha1"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/cli/terminal"
 )
 
@@ -51,11 +48,7 @@ func Open(ctx context.Context, config *rest.Config, options Options) (*Session, 
 	if err != nil {
 		return nil, fmt.Errorf("--selector: %w", err)
 	}
-	kinds := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(kinds), v1beta1.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
-		return nil, err
-	}
-	api, err := client.NewWithWatch(config, client.Options{Scheme: kinds, Log: klog.Background()})
+	api, err := client.NewWithWatch(config, client.Options{Scheme: apischeme.New(), Log: klog.Background()})
 	if err != nil {
 		return nil, err
 	}

@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/deploy"
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/manager"
 )
 
@@ -65,11 +63,7 @@ func newClient(config *rest.Config) (client.Client, error) {
 	config = rest.CopyConfig(config)
 	config.WrapTransport, config.QPS, config.ContentType, config.AcceptContentTypes = nil, -1, "", ""
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), admissionv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	return client.New(config, client.Options{Scheme: scheme})
+	return client.New(config, client.Options{Scheme: apischeme.New()})
 }
 
 // await repeats check until it passes, or until exited is closed.
