@@ -2,6 +2,7 @@ package affinity
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -133,6 +134,19 @@ func TestAnAgentWithoutTheGateUnpinsAndWatchesNothing(t *testing.T) {
 	n.awaitCondition("db", "")
 	n.awaitNoState()
 	n.Must(scene.Differs("requests and moves", []string{"db 0-15", "web 0-15"}, n.drain("nodetopologies")))
+}
+
+func TestPinsAreUndoneAfterACorruptStateAndAFailingRuntime(t *testing.T) {
+	n := newNode(t)
+	n.scattered()
+	n.put("refit/affinity.json", "{")
+	n.runtime.Before("ListContainers", func(context.Context, any) error {
+		n.runtime.Before("ListContainers", nil)
+		return errors.New("not now")
+	})
+	n.startAgent("")
+	n.awaitCPUs("db", "0-15")
+	n.awaitCPUs("web", "0-15")
 }
 
 func TestAPinThatDoesNotTakeIsNeverReportedAsApplied(t *testing.T) {

@@ -108,6 +108,21 @@ func TestEachRemovalIsCheckedAgain(t *testing.T) {
 	same(s, "removals", 2, n.Calls("RemoveImage"))
 }
 
+func TestARunLearnsThatItsNodeHasComeUnderAPullJob(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	n := s.node("t.io/a:1", "t.io/wanted:1")
+	s.pullJob(`image: "t.io/wanted:1", completionPolicy: {type: Never}, parallelism: 0, selector: {matchLabels: {later: %s}}`, s.name)
+	reached, release := n.holdRemovals()
+	order := n.order(`images: ["*"]`)
+	<-reached
+	s.patch(n.object, "metadata: {labels: {later: %s}}", s.name)
+	until(s, order, "a new briefing", func(o *v1alpha1.NodeCleanup) bool { return len(o.Status.Briefing.Holds) == 1 })
+	n.clock.skip(time.Second)
+	release()
+	same(s, "outcomes", map[string]string{"t.io/a:1": "removed", "t.io/wanted:1": "WantedByPull"}, outcomes(s.ends(order, v1alpha1.CleanupSucceeded)))
+}
+
 func TestNothingIsRemovedOnMissingEvidence(t *testing.T) {
 	t.Parallel()
 	n := newScene(t).node("t.io/free:1")

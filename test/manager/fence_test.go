@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr/funcr"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -70,4 +71,7 @@ func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 	if gate := podedit.Condition(read(t, pod), pub.KruisePodReady); gate.Status != "" {
 		t.Errorf("the gate is %s", gate.Status)
 	}
+
+	edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) { c.Labels = map[string]string{"wakes": "the-leader"} })
+	sandboxtest.Eventually(t, func() error { return refused("pod webhooks") })
 }

@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/scene"
 	"refit.dev/refit/test/wire"
 )
 
@@ -66,6 +68,18 @@ func TestNamespaceConfinesTheControllers(t *testing.T) {
 	must(t, api.Create(t.Context(), set))
 	awaitReadySet(t, set)
 	seen.lacks(t, `/v1(beta1)?/(pods|clonesets|controllerrevisions|persistentvolumeclaims)`)
+}
+
+func TestAPodOutsideTheNamespaceDoesNotWaitForTheCache(t *testing.T) {
+	reinstall(t)
+	start(t, cluster.Config(), func(o *manager.Options) { o.WatchNamespace = "default" })
+	outside := scene.New(t, cluster, apischeme.New())
+	state := outside.Add(`apiVersion: apps.kruise.io/v1beta1, kind: PersistentPodState, metadata: {name: db}, spec: {
+		targetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, requiredPersistentTopology: {keys: [zone]}}`)
+	// Its launch priority sends the pod to the manager.
+	pod := outside.Add(`apiVersion: v1, kind: Pod, metadata: {name: db-0, annotations: {apps.kruise.io/container-launch-priority: Ordered}},
+		spec: {containers: [{name: a, image: "a:1"}, {name: b, image: "b:1"}]}`)
+	must(t, errors.Join(outside.API.Delete(t.Context(), pod), outside.API.Delete(t.Context(), state)))
 }
 
 func TestPodsAreListedInPagesWhereListsDoNotStream(t *testing.T) {
