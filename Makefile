@@ -6,11 +6,21 @@ export CGO_ENABLED ?= 0
 
 PROMTOOL ?= promtool
 
-.PHONY: test lint check-monitoring generate check-generated bench bench-planners chaos
+.PHONY: test race fuzz lint check-monitoring generate check-generated bench bench-planners chaos
 
 # The first run builds the sandbox's control plane, hence the long timeout.
 test:
 	go test -timeout 60m ./...
+
+race:
+	CGO_ENABLED=1 go test -race -timeout 60m ./...
+
+FUZZTIME ?= 2m
+
+# Go fuzzes one target at a time.
+fuzz:
+	@git grep -oP '^func \KFuzz\w+' -- '*_test.go' | while IFS=: read -r file target; do \
+	  echo "== $$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; done
 
 lint:
 	GOOS=linux go vet -tags e2e ./...

@@ -43,22 +43,25 @@ func TestHandlersHearOfAPodFromWhenItMattersUntilItIsGone(t *testing.T) {
 			},
 		}}, &corev1.Pod{}, 0, nil), time.Hour, bearsMark)
 
-		var heard []string
+		told := make(chan string, 10)
 		name := func(pod any) string { return podOf(pod).Name + "@" + podOf(pod).ResourceVersion }
 		handler, err := pods.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
-			AddFunc:    func(pod any, listed bool) { heard = append(heard, fmt.Sprint("add ", name(pod), " ", listed)) },
-			UpdateFunc: func(before, after any) { heard = append(heard, name(before)+" to "+name(after)) },
-			DeleteFunc: func(pod any) { heard = append(heard, "delete "+name(pod)) },
+			AddFunc:    func(pod any, listed bool) { told <- fmt.Sprint("add ", name(pod), " ", listed) },
+			UpdateFunc: func(before, after any) { told <- name(before) + " to " + name(after) },
+			DeleteFunc: func(pod any) { told <- "delete " + name(pod) },
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
 		expect := func(when string, want ...string) {
 			t.Helper()
-			if synctest.Wait(); !slices.Equal(heard, want) {
+			var heard []string
+			for synctest.Wait(); len(told) > 0; {
+				heard = append(heard, <-told)
+			}
+			if !slices.Equal(heard, want) {
 				t.Errorf("%s: heard %q, want %q", when, heard, want)
 			}
-			heard = nil
 		}
 
 		go pods.RunWithContext(t.Context())

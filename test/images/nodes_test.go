@@ -65,8 +65,7 @@ func TestAnAgentWritesOnlyForTransitions(t *testing.T) {
 	}
 	before := n.writes.Load()
 	s.ends(s.job("web", `image: "app:1"`), 1, 0)
-	// The first write may have met a change, and been repeated.
-	if writes := n.writes.Load() - before; before > 3 || writes > 2 {
+	if writes := n.writes.Load() - before; before > 1 || writes > 2 {
 		t.Errorf("%d writes while idle, and %d for one pull", before, writes)
 	}
 }

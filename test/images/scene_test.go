@@ -197,10 +197,12 @@ func (n *node) start(configure ...func(*agent.PullOptions)) {
 	config := configOf("agent")
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return wire.Func(func(request *http.Request) (*http.Response, error) {
-			if request.Method != http.MethodGet && strings.Contains(request.URL.Path, "/nodeimages/") {
+			response, err := next.RoundTrip(request)
+			// A write that meets someone else's change is refused, and repeated.
+			if err == nil && response.StatusCode != http.StatusConflict && request.Method != http.MethodGet && strings.Contains(request.URL.Path, "/nodeimages/") {
 				n.writes.Add(1)
 			}
-			return next.RoundTrip(request)
+			return response, err
 		})
 	})
 	ctx, cancel := context.WithCancel(n.Context())

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -77,12 +78,17 @@ func (o *logOutput) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func inSandbox(ctx context.Context, nodes int, screen *terminal.Screen, use func(*sandbox.Cluster) error) (err error) {
+// divertLogs runs once: the libraries' loggers are the process's, and unguarded.
+var divertLogs = sync.OnceValue(func() *logOutput {
 	output := &logOutput{}
 	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(output)))
 	klog.SetLogger(logger)
 	ctrllog.SetLogger(logger)
+	return output
+})
 
+func inSandbox(ctx context.Context, nodes int, screen *terminal.Screen, use func(*sandbox.Cluster) error) (err error) {
+	output := divertLogs()
 	cluster, err := sandbox.Start(ctx, sandbox.Options{Nodes: nodes, StartDelay: startDelay, Progress: screen})
 	if err != nil {
 		return err
