@@ -90,8 +90,8 @@ func (c *Cluster) prepare(ctx context.Context, o Options, inherited map[string]a
 			return nil, err
 		}
 	}
-	if given, _ := t.values["featureGates"].(string); !strings.HasPrefix(given, gates) {
-		t.values["featureGates"] = strings.TrimSuffix(gates+","+given, ",")
+	if given, _ := t.values["featureGates"].(string); gates != "" {
+		t.values["featureGates"] = withGates(gates, given)
 	}
 	dropNulls(t.values, embedded.Values)
 	if err := t.check(); err != nil {

@@ -3,6 +3,7 @@ package install
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -45,11 +46,26 @@ func (o Options) values(values map[string]any, newVersion bool) (map[string]any,
 		if strings.HasPrefix(setting, "featureGates=") {
 			setting = nextGate.ReplaceAllString(setting, `\,$1`)
 		}
+		before, _ := values["featureGates"].(string)
 		if err := strvals.ParseInto(setting, values); err != nil {
 			return nil, fmt.Errorf("--set takes KEY=VALUE: %w", err)
 		}
+		if given, _ := values["featureGates"].(string); given != "" {
+			values["featureGates"] = withGates(before, given)
+		}
 	}
 	return values, nil
+}
+
+// withGates keeps the earlier gates that are not given again, so that turning one on turns no other off.
+func withGates(earlier, given string) string {
+	var gates []string
+	for gate := range strings.SplitSeq(earlier+","+given, ",") {
+		if name, _, _ := strings.Cut(gate, "="); strings.TrimSpace(gate) != "" {
+			gates = append(slices.DeleteFunc(gates, func(other string) bool { return strings.HasPrefix(other, name+"=") }), gate)
+		}
+	}
+	return strings.Join(gates, ",")
 }
 
 // dropNulls lets KEY=null remove a value of an earlier release. A null that hides a default stays, for Helm to act on.

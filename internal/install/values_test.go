@@ -24,7 +24,15 @@ func TestOptionsAreLaidOverEarlierValues(t *testing.T) {
 		},
 		"commas between gates need no backslash": {
 			options: Options{ExternalManager: true, Set: []string{`featureGates=B=true,C=false\,D=true,image.tag=v2`}},
-			want:    "{externalManager: true, featureGates: 'B=true,C=false,D=true', image: {repository: lab.test/refit, tag: v2}}",
+			want:    "{externalManager: true, featureGates: 'A=true,B=true,C=false,D=true', image: {repository: lab.test/refit, tag: v2}}",
+		},
+		"a gate that is given again counts once": {
+			options: Options{Set: []string{"featureGates=B=true", "featureGates=A=false"}},
+			want:    "{externalManager: false, featureGates: 'B=true,A=false', image: {repository: lab.test/refit, tag: v1}}",
+		},
+		"an empty list drops the earlier gates": {
+			options: Options{Set: []string{"featureGates=", "featureGates=B=true"}},
+			want:    "{externalManager: false, featureGates: B=true, image: {repository: lab.test/refit, tag: v1}}",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
