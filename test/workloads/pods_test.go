@@ -166,12 +166,15 @@ func (s *scene) mark(pod *corev1.Pod) {
 // setUnready returns when the set's status shows the change.
 func (s *scene) setUnready(pod *corev1.Pod, unready bool) {
 	s.Helper()
-	want := s.summary().ready() + 1
-	if unready {
-		want -= 2
+	// The status may be behind, so the count comes from the pods.
+	want := len(s.pods().where(func(other *corev1.Pod) bool {
+		return other.UID != pod.UID && len(other.OwnerReferences) > 0 && isReady(other)
+	}))
+	if !unready {
+		want++
 	}
 	cluster.Kubelets().SetUnready(s.namespace, pod.Name, unready)
-	s.reports(func(set *summary) bool { return set.ready() == want })
+	s.reports(func(set *summary) bool { return int(set.ready()) == want })
 }
 
 // noticed returns when the controller has seen all earlier edits of pods. They
