@@ -11,5 +11,5 @@ spec:
       - {name: report, image: "busybox:1.37", command: [sh, -c, "echo done"]}
       - name: proxy
         image: busybox:1.37
-        command: [sh, -c, "trap exit TERM; sleep 1000000 & wait"]
+        command: [sh, -c, "trap 'exit 0' TERM; sleep 1000000 & wait"]
         env: [{name: KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT, value: "true"}]
