@@ -127,9 +127,9 @@ func (w *wiring) build(cluster *rest.Config) error {
 	if err != nil {
 		return fmt.Errorf("reading the webhook's listen address: %w", err)
 	}
-	w.webhooks = webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){
+	w.webhooks = &drainingServer{Server: webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){
 		func(c *tls.Config) { c.GetCertificate = w.certificates.GetCertificate },
-	}})
+	}})}
 	if w.LeaderElection.Enabled {
 		lease, err := w.newLease(cluster)
 		if err != nil {
