@@ -17,7 +17,7 @@ import (
 	"refit.dev/refit/internal/affinity/system"
 	"refit.dev/refit/internal/affinity/topology/topologytest"
 	"refit.dev/refit/internal/cli"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const gated = "readinessGates: [{conditionType: refit.dev/CPUsPinned}]"
@@ -31,25 +31,25 @@ func TestTheSharedPoolShrinksFirstAndEveryCPUComesBack(t *testing.T) {
 	n.addPod("web", "500m")
 	db := n.addPod("db", "4", gated)
 	n.startAgent(gateOn)
-	n.Must(scene.Differs("CPUs of the second node", "8-15", n.awaitMode(v1alpha1.AffinityOff).NUMANodes[1].CPUs))
+	n.Must(suite.Differs("CPUs of the second node", "8-15", n.awaitMode(v1alpha1.AffinityOff).NUMANodes[1].CPUs))
 	n.awaitCondition("db", "True NotManaged")
 
 	policy := n.addPolicy(static)
 	n.awaitCondition("db", "True Pinned", "app: wanted 2-5, observed 2-5")
 	n.AwaitEvent("Pinned", "wanted 2-5")
 	n.awaitPolicy(policy.GetName(), 1)
-	n.Must(scene.Differs("moves", []string{"web 0-1,6-15", "db 2-5"}, n.drain("none")))
+	n.Must(suite.Differs("moves", []string{"web 0-1,6-15", "db 2-5"}, n.drain("none")))
 	n.awaitCondition("web", "")
-	n.Must(scene.Lacks(n.Fetch("http://"+n.options.Addr+"/metrics"), `refit_affinity_cpus{pool="exclusive"} 4`, `refit_affinity_pins_total{result="applied"} 2`))
+	n.Must(suite.Lacks(n.Fetch("http://"+n.options.Addr+"/metrics"), `refit_affinity_cpus{pool="exclusive"} 4`, `refit_affinity_pins_total{result="applied"} 2`))
 
 	var out strings.Builder
 	code := cli.Run(t.Context(), []string{"node", "topology", n.Namespace, "--kubeconfig", cluster.Kubeconfig()}, nil, &out, &out)
-	n.Must(scene.Lacks(fmt.Sprint(code, " ", &out), "0 Node", "NUMA node 1", "rr AA AA ..", n.Namespace+"/db/app"))
+	n.Must(suite.Lacks(fmt.Sprint(code, " ", &out), "0 Node", "NUMA node 1", "rr AA AA ..", n.Namespace+"/db/app"))
 
 	n.awaitPasses()
 	n.drain("")
 	n.awaitPasses()
-	n.Must(scene.Differs("writes and moves while idle", nil, n.drain("PATCH")))
+	n.Must(suite.Differs("writes and moves while idle", nil, n.drain("PATCH")))
 
 	n.locked(func() { n.jobs["db"] = cpus.Of(9) })
 	n.awaitCPUs("db", "2-5")
@@ -108,9 +108,9 @@ func TestACorruptStateIsSetAsideAndRebuiltWithoutAMove(t *testing.T) {
 			n.Must(err)
 			rebuilt, err := os.ReadFile(n.path("refit/affinity.json"))
 			n.Must(err)
-			n.Must(scene.Differs("set aside", content, string(aside)))
-			n.Must(scene.Lacks(string(rebuilt), `"version":1`, `{"app":{"cpus":"6-7"}}`))
-			n.Must(scene.Differs("moves", nil, n.drain("none")))
+			n.Must(suite.Differs("set aside", content, string(aside)))
+			n.Must(suite.Lacks(string(rebuilt), `"version":1`, `{"app":{"cpus":"6-7"}}`))
+			n.Must(suite.Differs("moves", nil, n.drain("none")))
 		})
 	}
 }
@@ -122,7 +122,7 @@ func TestALaterStateFormatIsLeftAlone(t *testing.T) {
 	n.startAgent(gateOn)
 	n.awaitMode(v1alpha1.AffinityObserve, "has format 2")
 	n.awaitPasses()
-	n.Must(scene.Differs("moves", nil, n.drain("none")))
+	n.Must(suite.Differs("moves", nil, n.drain("none")))
 }
 
 func TestAnAgentWithoutTheGateUnpinsAndWatchesNothing(t *testing.T) {
@@ -133,7 +133,7 @@ func TestAnAgentWithoutTheGateUnpinsAndWatchesNothing(t *testing.T) {
 	n.awaitCPUs("web", "0-15")
 	n.awaitCondition("db", "")
 	n.awaitNoState()
-	n.Must(scene.Differs("requests and moves", []string{"db 0-15", "web 0-15"}, n.drain("nodetopologies")))
+	n.Must(suite.Differs("requests and moves", []string{"db 0-15", "web 0-15"}, n.drain("nodetopologies")))
 }
 
 func TestPinsAreUndoneAfterACorruptStateAndAFailingRuntime(t *testing.T) {
@@ -178,18 +178,18 @@ func TestTheRuntimeIsAskedOnlyWhereItCanPin(t *testing.T) {
 	policy := n.addPolicy(static)
 	n.startAgent(gateOn)
 	n.awaitCondition("db", "False PinFailed", "containerd 2.3.3")
-	n.Must(scene.Differs("updates", 0, len(sent)))
+	n.Must(suite.Differs("updates", 0, len(sent)))
 
 	n.runtime.SetVersion("v2.3.3")
 	n.awaitCondition("db", "Unknown PinUnconfirmed", "wanted 64-111, observed nothing")
 	n.awaitPasses()
-	n.Must(scene.Differs("updates", 1, len(sent)))
+	n.Must(suite.Differs("updates", 1, len(sent)))
 	if masks := <-sent; len(masks) != 1 || masks[0].CpuGroup != 1 || masks[0].CpuMask != 1<<48-1 {
 		t.Errorf("sent %v", masks)
 	}
 	n.Must(n.API.Delete(t.Context(), policy))
 	n.awaitNoState()
-	n.Must(scene.Differs("groups given back", 2, len(<-sent)))
+	n.Must(suite.Differs("groups given back", 2, len(<-sent)))
 }
 
 func TestServer2019UsesOnlyTheFirstGroup(t *testing.T) {
@@ -210,7 +210,7 @@ func TestHyperVAndHostProcessPodsAreLeftAlone(t *testing.T) {
 	n.startAgent(gateOn)
 	n.awaitCondition("plain", "True Pinned")
 	n.awaitCondition("isolated", "True NotManaged")
-	n.Must(scene.Differs("moves", []string{"plain 2-3"}, n.drain("none")))
+	n.Must(suite.Differs("moves", []string{"plain 2-3"}, n.drain("none")))
 }
 
 func TestANodeNeverHasTwoAllocators(t *testing.T) {
@@ -227,12 +227,12 @@ func TestANodeNeverHasTwoAllocators(t *testing.T) {
 
 	n.put("cpu_manager_state", `{"policy":{}}`)
 	n.awaitMode(v1alpha1.AffinityObserve, "names no policy")
-	n.Must(scene.Differs("moves while observing", nil, n.drain("none")))
+	n.Must(suite.Differs("moves while observing", nil, n.drain("none")))
 
 	n.runtime.SetVersion("1.7.27")
 	n.put("cpu_manager_state", fmt.Sprintf(`{"data":%q}`, checkpoint))
 	n.awaitMode(v1alpha1.AffinityEnforce)
-	n.Must(scene.Differs("moves while enforcing", []string{"web 0-13", "db 14-15"}, n.drain("none")))
+	n.Must(suite.Differs("moves while enforcing", []string{"web 0-13", "db 14-15"}, n.drain("none")))
 
 	n.put("cpu_manager_state", `{"policyName":"none","defaultCpuSet":""}`)
 	n.awaitMode(v1alpha1.AffinityAllocate)

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/refit/v1alpha1"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestAnImpossiblePolicyIsRefusedByField(t *testing.T) {
@@ -47,7 +47,7 @@ func TestAPolicyThatTheMachineCannotFollowLeavesThePins(t *testing.T) {
 	n.Patch(policy, "spec: {cpu: {reserved: '0,64'}}")
 	n.awaitPolicy(policy.GetName(), 0, "spec.cpu.reserved", "choose among 0-15")
 	n.awaitCondition("db", "True Pinned")
-	n.Must(scene.Differs("moves", nil, n.drain("none")))
+	n.Must(suite.Differs("moves", nil, n.drain("none")))
 
 	n.Patch(policy, "spec: {cpu: {reserved: 0-2}}")
 	n.awaitCPUs("db", "4-5")
@@ -75,7 +75,7 @@ func TestARefusedPodIsReportedOrEvicted(t *testing.T) {
 	n.AwaitEvent("AffinityEvictionFailed", "disruption budget")
 	n.AwaitEvent("AffinityEvicted", "needs 9")
 	n.Eventually(func() error {
-		return scene.Differs("gone", true, apierrors.IsNotFound(n.API.Get(t.Context(), client.ObjectKeyFromObject(wide), wide)))
+		return suite.Differs("gone", true, apierrors.IsNotFound(n.API.Get(t.Context(), client.ObjectKeyFromObject(wide), wide)))
 	})
 	n.AwaitPods(2, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 }
@@ -136,7 +136,7 @@ func TestANodeFollowsOnePolicyAndItsLabels(t *testing.T) {
 	n.Patch(n.Parse("apiVersion: v1, kind: Node, metadata: {name: "+n.Namespace+"}"), "metadata: {labels: {kubernetes.io/os: linux}}")
 	n.awaitPolicy(names[0], 0, "no windows node")
 	n.Eventually(func() error {
-		return scene.Differs("gone", true, apierrors.IsNotFound(n.API.Get(t.Context(), client.ObjectKey{Name: n.Namespace}, &v1alpha1.NodeTopology{})))
+		return suite.Differs("gone", true, apierrors.IsNotFound(n.API.Get(t.Context(), client.ObjectKey{Name: n.Namespace}, &v1alpha1.NodeTopology{})))
 	})
 	n.awaitNoState()
 }

@@ -1,7 +1,6 @@
 package affinity
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +27,7 @@ import (
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -56,8 +55,7 @@ func newNode(t *testing.T) *node {
 	n := &node{Scene: scene.New(t, cluster, kinds), runtime: critest.Start(t), jobs: map[string]cpus.Set{}, deaf: map[string]bool{}}
 	n.machine = topologytest.Shape{Nodes: 2, CoresPerNode: 4, Threads: 2, MemoryPerNode: 8 << 30}.Topology()
 	n.Add(fmt.Sprintf(`apiVersion: v1, kind: Node, metadata: {name: %s, labels: {kubernetes.io/os: windows, test: %[1]s}}`, n.Namespace))
-	o := agent.DefaultOptions()
-	o.Node, o.Runtime, o.Logger, o.Addr, o.EnablePprof = n.Namespace, n.runtime.Location, logr.Discard(), "", false
+	o := suite.AgentOptions(n.Namespace, n.runtime)
 	o.Affinity = agent.AffinityOptions{KubeletDir: t.TempDir(), Period: 100 * time.Millisecond, Machine: system.Machine{
 		Jobs: n, Build: system.GroupsSinceBuild,
 		Topology: func() (machine topology.Topology, _ error) {
@@ -115,17 +113,7 @@ func (n *node) startAgent(gates string) (stop func()) {
 			return next.RoundTrip(request)
 		})
 	})
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- agent.Run(ctx, config, options) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			n.Errorf("the agent: %v", err)
-		}
-	})
-	n.Cleanup(stop)
-	return stop
+	return suite.StartAgent(n, config, options)
 }
 
 // drain returns the agent's requests that contain a text, and the moves, since the last call.
@@ -140,7 +128,7 @@ func (n *node) drain(text string) (seen []string) {
 func (n *node) awaitPasses() {
 	n.Helper()
 	want := n.runtime.Calls("ListPodSandbox") + 4
-	n.Eventually(func() error { return scene.Differs("enough passes", true, n.runtime.Calls("ListPodSandbox") >= want) })
+	n.Eventually(func() error { return suite.Differs("enough passes", true, n.runtime.Calls("ListPodSandbox") >= want) })
 }
 
 func (n *node) addPolicy(settings string) *unstructured.Unstructured {
@@ -182,7 +170,7 @@ func (n *node) awaitCPUs(container, want string) {
 	n.Helper()
 	n.Eventually(func() error {
 		got, err := n.Affinity(container)
-		return errors.Join(err, scene.Differs("CPUs of "+container, want, got.String()))
+		return errors.Join(err, suite.Differs("CPUs of "+container, want, got.String()))
 	})
 }
 
@@ -193,7 +181,7 @@ func (n *node) awaitCondition(name, want string, phrases ...string) {
 		var pod corev1.Pod
 		n.Get(name, &pod)
 		got := podedit.Condition(&pod, v1alpha1.CPUsPinned)
-		return errors.Join(scene.Differs("condition of "+name, want, strings.TrimSpace(string(got.Status)+" "+got.Reason)), scene.Lacks(got.Message, phrases...))
+		return errors.Join(suite.Differs("condition of "+name, want, strings.TrimSpace(string(got.Status)+" "+got.Reason)), suite.Lacks(got.Message, phrases...))
 	})
 }
 
@@ -203,7 +191,7 @@ func (n *node) awaitMode(want v1alpha1.AffinityMode, phrases ...string) (status 
 		var object v1alpha1.NodeTopology
 		err := n.API.Get(n.Context(), client.ObjectKey{Name: n.Namespace}, &object)
 		status = object.Status
-		return errors.Join(err, scene.Differs("mode", want, status.Mode), scene.Lacks(status.Message, phrases...))
+		return errors.Join(err, suite.Differs("mode", want, status.Mode), suite.Lacks(status.Message, phrases...))
 	})
 	return status
 }
@@ -213,7 +201,7 @@ func (n *node) awaitPolicy(name string, applied int32, phrases ...string) {
 	n.Eventually(func() error {
 		var policy v1alpha1.AffinityPolicy
 		n.Get(name, &policy)
-		return errors.Join(scene.Differs("applied", applied, policy.Status.Applied), scene.Lacks(policy.Status.Message, phrases...))
+		return errors.Join(suite.Differs("applied", applied, policy.Status.Applied), suite.Lacks(policy.Status.Message, phrases...))
 	})
 }
 
@@ -221,6 +209,6 @@ func (n *node) awaitNoState() {
 	n.Helper()
 	n.Eventually(func() error {
 		_, err := os.Stat(n.path("refit/affinity.json"))
-		return scene.Differs("the state file has gone", true, os.IsNotExist(err))
+		return suite.Differs("the state file has gone", true, os.IsNotExist(err))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/test/chaos"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func faults(s *scene.Scene, pair *managers) []chaos.Fault {
@@ -22,7 +23,7 @@ func faults(s *scene.Scene, pair *managers) []chaos.Fault {
 			var leader *replica
 			s.Eventually(func() error {
 				leader = pair.leader()
-				return scene.Differs("a manager leads", true, leader != nil)
+				return suite.Differs("a manager leads", true, leader != nil)
 			})
 			return func(span time.Duration) bool { return strike(leader, span) }
 		}}

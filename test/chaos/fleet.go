@@ -11,9 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"refit.dev/refit/test/scene"
 )
 
 // app is a workload, and what is promised of its pods.
@@ -138,7 +137,7 @@ func awaitRest(s Stage, f *fleet) {
 				}
 			}
 			conditions, _, _ := unstructured.NestedSlice(a.object.Object, "status", "conditions")
-			err = errors.Join(err, unread, scene.Differs(fmt.Sprint("pods of ", a.name, conditions), slices.Repeat([]string{want + " available"}, int(count)), got))
+			err = errors.Join(err, unread, suite.Differs(fmt.Sprint("pods of ", a.name, conditions), slices.Repeat([]string{want + " available"}, int(count)), got))
 		}
 		return err
 	})

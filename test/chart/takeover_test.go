@@ -23,8 +23,8 @@ import (
 	"refit.dev/refit/deploy"
 	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/install"
-	"refit.dev/refit/test/scene"
 	"refit.dev/refit/test/standin"
+	"refit.dev/refit/test/suite"
 )
 
 var errCut = errors.New("cut off")
@@ -125,7 +125,7 @@ func TestATakeOverThatIsCutOffGoesOnAndOutlivesTheOldReleases(t *testing.T) {
 	}
 	var manager appsv1.Deployment
 	var mutating admissionv1.MutatingWebhookConfiguration
-	must(t, scene.Differs("what exists", []bool{true, true, true, true, true, true, true, false, false, false}, []bool{
+	must(t, suite.Differs("what exists", []bool{true, true, true, true, true, true, true, false, false, false}, []bool{
 		exists(t, "", systemNamespace, &corev1.Namespace{}), exists(t, systemNamespace, "kruise-webhook-service", &corev1.Service{}),
 		exists(t, systemNamespace, "kruise-webhook-certs", &corev1.Secret{}), exists(t, "", certs.MutatingConfiguration, &mutating),
 		exists(t, systemNamespace, "excluded", &corev1.ConfigMap{}), exists(t, systemNamespace, "eraser-manager-config", &corev1.ConfigMap{}),
@@ -133,7 +133,7 @@ func TestATakeOverThatIsCutOffGoesOnAndOutlivesTheOldReleases(t *testing.T) {
 		exists(t, systemNamespace, "kruise-controller-manager", &appsv1.Deployment{}), exists(t, systemNamespace, "kruise-daemon", &appsv1.DaemonSet{}),
 		exists(t, "", "kruise-manager-role", &rbacv1.ClusterRole{}),
 	}))
-	must(t, scene.Lacks(strings.Join(manager.Spec.Template.Spec.Containers[0].Args, " "), "SidecarTerminator=true", "--cloneset-workers=7"))
+	must(t, suite.Lacks(strings.Join(manager.Spec.Template.Spec.Containers[0].Args, " "), "SidecarTerminator=true", "--cloneset-workers=7"))
 	for _, entry := range mutating.Webhooks {
 		if entry.Name == "mpod.kb.io" && len(entry.Rules) == 0 {
 			t.Error("no pod would get its sidecars until a leader aims the entry")

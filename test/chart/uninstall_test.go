@@ -14,6 +14,7 @@ import (
 	"refit.dev/refit/internal/admission/certs"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const cloneSetCRD = "clonesets.apps.kruise.io"
@@ -49,14 +50,14 @@ func TestUninstallAsksAndKeepsObjectsAndRemovesCRDsOnlyWithoutThem(t *testing.T)
 	s.AwaitPods(0, scene.Ready)
 	refit(t, "uninstall --yes --force", 0, "Refit is uninstalled")
 	s.AwaitPods(1, func(ready *corev1.Pod) bool { return ready.UID == pod.UID && scene.Ready(ready) })
-	must(t, scene.Differs("what exists", []bool{false, false, false}, []bool{
+	must(t, suite.Differs("what exists", []bool{false, false, false}, []bool{
 		exists(t, "", certs.MutatingConfiguration, &admissionv1.MutatingWebhookConfiguration{}),
 		exists(t, "", certs.ValidatingConfiguration, &admissionv1.ValidatingWebhookConfiguration{}),
 		exists(t, "", "refit-manager", &rbacv1.ClusterRole{}),
 	}))
 	s.Eventually(func() error {
 		_, err := s.Kubectl("", "patch", "clonesets.v1alpha1.apps.kruise.io/web", "--type=merge", "-p", `{"spec": {"replicas": 2}}`, "--dry-run=server")
-		return scene.Lacks(errors.Join(errors.New("refusal:"), err).Error(), "v1alpha1 is read-only")
+		return suite.Lacks(errors.Join(errors.New("refusal:"), err).Error(), "v1alpha1 is read-only")
 	})
 
 	_, err = s.Kubectl("", "delete", "cloneset/web")
@@ -80,6 +81,6 @@ func TestHandBackStoresObjectsAndOwnersInTheInheritedVersion(t *testing.T) {
 	var crd apiextensionsv1.CustomResourceDefinition
 	exists(t, "", cloneSetCRD, &crd)
 	policy, err := s.Kubectl("", "get", "clonesets.v1alpha1.apps.kruise.io/web", "-o", "jsonpath={.spec.updateStrategy.type}")
-	must(t, errors.Join(err, scene.Differs("stored versions, policy and the pod's owner", "v1alpha1 InPlaceIfPossible apps.kruise.io/v1alpha1",
+	must(t, errors.Join(err, suite.Differs("stored versions, policy and the pod's owner", "v1alpha1 InPlaceIfPossible apps.kruise.io/v1alpha1",
 		strings.Join(append(crd.Status.StoredVersions, policy, s.Pods(scene.Ready)[0].OwnerReferences[0].APIVersion), " "))))
 }

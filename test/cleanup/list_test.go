@@ -15,6 +15,7 @@ import (
 	"refit.dev/refit/api/refit/v1alpha1"
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
+	"refit.dev/refit/test/suite"
 )
 
 func TestImageListRemovesWhatItNames(t *testing.T) {
@@ -41,21 +42,21 @@ func TestImageListRemovesWhatItNames(t *testing.T) {
 
 	list := s.ran(s.list("t.io/old:b", n.AddImage("t.io/old:a"), "t.io/used:b", "t.io/listed:b", digest, "short:1", n.AddImage("t.io/id:1")), 1, 0, 1)
 	record := s.ends(n.recordOf(list.Status.Job), v1alpha1.CleanupSucceeded)
-	same(s, "outcomes", map[string]string{
+	suite.Same(s, "outcomes", map[string]string{
 		"t.io/old:a": "removed", "t.io/digest:1": "removed", "t.io/id:1": "removed", "t.io/used:a": "InUse", "t.io/listed:a": "Excluded",
 		"docker.io/library/short:1": "NotRequested", "t.io/other:1": "NotRequested",
 	}, outcomes(record))
-	same(s, "the image of two names", v1alpha1.LocalImage{ID: list.Spec.Images[1], Names: []string{"t.io/old:a", "t.io/old:b"}, SizeBytes: 1 << 20}, record.Status.Images[2].LocalImage)
-	same(s, "removals, counted, and not on the node", fmt.Sprint(3, 3, []string{"short:1"}), fmt.Sprint(n.Calls("RemoveImage"), record.Status.Removed, record.Status.NotOnNode))
+	suite.Same(s, "the image of two names", v1alpha1.LocalImage{ID: list.Spec.Images[1], Names: []string{"t.io/old:a", "t.io/old:b"}, SizeBytes: 1 << 20}, record.Status.Images[2].LocalImage)
+	suite.Same(s, "removals, counted, and not on the node", fmt.Sprint(3, 3, []string{"short:1"}), fmt.Sprint(n.Calls("RemoveImage"), record.Status.Removed, record.Status.NotOnNode))
 	s.ends(filtered.recordOf(list.Status.Job), v1alpha1.CleanupSkipped, "eraser.sh/cleanup.filter")
 	filtered.has(true, "t.io/old:b")
-	s.await("the job is deleted", func() bool { return len(s.jobs()) == 0 })
+	s.Await("the job is deleted", func() bool { return len(s.jobs()) == 0 })
 	n.stop()
-	s.says(logged.String(), "removed image", "image is running", "image is excluded", "image is not on node")
+	s.Says(logged.String(), "removed image", "image is running", "image is excluded", "image is not on node")
 
 	old := &eraserv1alpha1.ImageList{}
-	s.must(api.Get(t.Context(), client.ObjectKeyFromObject(list), old))
-	same(s, "the status through v1alpha1", list.Status, old.Status)
+	s.Must(api.Get(t.Context(), client.ObjectKeyFromObject(list), old))
+	suite.Same(s, "the status through v1alpha1", list.Status, old.Status)
 	until(s, &eraserv1.ImageList{ObjectMeta: metav1.ObjectMeta{Name: "ignored"}}, "no status", func(l *eraserv1.ImageList) bool { return l.Status.Timestamp == nil })
 }
 
@@ -67,7 +68,7 @@ func TestEditDuringARunIsRunAfterIt(t *testing.T) {
 	list := s.list("t.io/a:1")
 	<-reached
 	first := s.awaitJob(eraserv1.JobRunning)
-	same(s, "the running job", eraserv1.ImageJobStatus{Phase: eraserv1.JobRunning, Desired: 1}, first.Status)
+	suite.Same(s, "the running job", eraserv1.ImageJobStatus{Phase: eraserv1.JobRunning, Desired: 1}, first.Status)
 	if !metav1.IsControlledBy(first, list) || first.Labels[eraserv1.OwnerLabel] != "imagelist-controller" || first.GenerateName != "imagejob-" {
 		t.Fatalf("%+v", first.ObjectMeta)
 	}
@@ -84,8 +85,8 @@ func TestEditDuringARunIsRunAfterIt(t *testing.T) {
 	if jobs := s.jobs(); len(jobs) != 1 || jobs[0].Name != list.Status.Job || len(n.records(v1alpha1.FromImageList)) != 2 {
 		t.Fatalf("jobs %+v, %d records", jobs, len(n.records(v1alpha1.FromImageList)))
 	}
-	s.must(api.Delete(t.Context(), list))
-	s.await("the job goes with the list", func() bool { return len(s.jobs()) == 0 })
+	s.Must(api.Delete(t.Context(), list))
+	s.Await("the job goes with the list", func() bool { return len(s.jobs()) == 0 })
 }
 
 func TestDeletedListRemovesNothingMore(t *testing.T) {
@@ -93,21 +94,21 @@ func TestDeletedListRemovesNothingMore(t *testing.T) {
 	n := s.idleNode("{}", "t.io/a:1")
 	list := s.list("*")
 	job := s.awaitJob(eraserv1.JobRunning)
-	s.must(api.Delete(t.Context(), list))
+	s.Must(api.Delete(t.Context(), list))
 	s.ends(n.recordOf(job.Name), v1alpha1.CleanupFailed, "ImageJob was deleted")
 	n.start()
-	same(s, "what is left", map[string]string{"t.io/a:1": "NotRequested"}, outcomes(s.ends(n.order(""), v1alpha1.CleanupSucceeded)))
+	suite.Same(s, "what is left", map[string]string{"t.io/a:1": "NotRequested"}, outcomes(s.ends(n.order(""), v1alpha1.CleanupSucceeded)))
 }
 
 func TestListThatEraserHasRunIsNotRunAgain(t *testing.T) {
 	s := alone(t)
 	n := s.node("t.io/a:1")
-	s.must(refit.Stop())
+	s.Must(refit.Stop())
 	list := s.list("*")
 	list.Status = eraserv1.ImageListStatus{Timestamp: new(metav1.Now()), Success: 7}
-	s.must(api.Status().Update(t.Context(), list))
+	s.Must(api.Status().Update(t.Context(), list))
 	foreign := create(s, &eraserv1.ImageJob{}, "metadata: {name: foreign, labels: {eraser.sh/job-owner: imagecollector}}")
-	s.must(startManager(t.Context()))
+	s.Must(startManager(t.Context()))
 	s.ran(list, 7, 0, 0)
 	if jobs := s.jobs(); len(jobs) != 1 || jobs[0].ResourceVersion != foreign.ResourceVersion {
 		t.Fatalf("%+v", jobs)
@@ -123,8 +124,8 @@ func TestBrokenExclusionListRemovesNothing(t *testing.T) {
 	s.applyExample("imagelist.yaml")
 	list := s.ran(&eraserv1.ImageList{ObjectMeta: metav1.ObjectMeta{Name: "imagelist", Generation: 1}}, 0, 1, 0)
 	failed := s.awaitJob(eraserv1.JobFailed)
-	s.says(failed.Status.Message, n.object.Name, "exclusion list broken", "line 3")
-	same(s, "hours for which it stays", 24, failed.Status.DeleteAfter.Sub(failed.Status.CompletionTime.Time).Hours())
+	s.Says(failed.Status.Message, n.object.Name, "exclusion list broken", "line 3")
+	suite.Same(s, "hours for which it stays", 24, failed.Status.DeleteAfter.Sub(failed.Status.CompletionTime.Time).Hours())
 	n.has(true, "docker.io/library/alpine:3.7.3")
 
 	s.patch(broken, `data: {list.json: '{"excluded": []}'}`)

@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
 	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/test/suite"
 )
 
 func (n *node) pod(spec string) *corev1.Pod {
@@ -50,13 +51,13 @@ func TestWhatTheNodeNeedsIsKept(t *testing.T) {
 	n.pod(`containers: [{name: a, image: waiting}], initContainers: [{name: b, image: "t.io/init:1"}], volumes: [{name: v, image: {reference: "t.io/volume:1"}}]`)
 	finished := n.pod(`containers: [{name: a, image: "t.io/of-finished-pod:1"}]`)
 	finished.Status.Phase = corev1.PodSucceeded
-	n.must(api.Status().Update(t.Context(), finished))
-	n.await("the agent has seen the pod end", func() bool {
+	n.Must(api.Status().Update(t.Context(), finished))
+	n.Await("the agent has seen the pod end", func() bool {
 		return outcomes(n.ends(n.order(`images: ["*"], dryRun: true`), v1alpha1.CleanupSucceeded))["t.io/of-finished-pod:1"] == "removed"
 	})
-	same(n.scene, "removals in dry runs", 0, n.Calls("RemoveImage"))
+	suite.Same(n.scene, "removals in dry runs", 0, n.Calls("RemoveImage"))
 
-	same(n.scene, "outcomes", want, n.pruneAll())
+	suite.Same(n.scene, "outcomes", want, n.pruneAll())
 	for image, outcome := range want {
 		n.has(outcome != "removed", image)
 	}
@@ -78,7 +79,7 @@ func TestWhatPullJobsWantIsKept(t *testing.T) {
 	for _, job := range []*v1beta1.ImagePullJob{byPod, standing, done} {
 		until(s, job, "a success", func(j *v1beta1.ImagePullJob) bool { return j.Status.Succeeded == 1 })
 	}
-	same(s, "outcomes", map[string]string{
+	suite.Same(s, "outcomes", map[string]string{
 		"t.io/paused:1": "WantedByPull", "t.io/standing:1": "WantedByPull", "t.io/by-pod:1": "WantedByPull", "t.io/listed:1": "WantedByPull",
 		"t.io/done:1": "removed", "t.io/elsewhere:1": "removed",
 	}, n.pruneAll())
@@ -101,11 +102,11 @@ func TestEachRemovalIsCheckedAgain(t *testing.T) {
 	})
 	n.clock.skip(time.Second)
 	release()
-	same(s, "outcomes", map[string]string{
+	suite.Same(s, "outcomes", map[string]string{
 		"t.io/a:1": "removed", "t.io/z:1": "removed", "t.io/started:1": "InUse", "t.io/excluded:1": "Excluded", "t.io/renamed:1": "Excluded",
 		"t.io/bound:1": "NamedByPod", "t.io/pulled:1": "WantedByPull", "t.io/pinned:1": "Pinned",
 	}, outcomes(s.ends(order, v1alpha1.CleanupSucceeded)))
-	same(s, "removals", 2, n.Calls("RemoveImage"))
+	suite.Same(s, "removals", 2, n.Calls("RemoveImage"))
 }
 
 func TestARunLearnsThatItsNodeHasComeUnderAPullJob(t *testing.T) {
@@ -120,7 +121,7 @@ func TestARunLearnsThatItsNodeHasComeUnderAPullJob(t *testing.T) {
 	until(s, order, "a new briefing", func(o *v1alpha1.NodeCleanup) bool { return len(o.Status.Briefing.Holds) == 1 })
 	n.clock.skip(time.Second)
 	release()
-	same(s, "outcomes", map[string]string{"t.io/a:1": "removed", "t.io/wanted:1": "WantedByPull"}, outcomes(s.ends(order, v1alpha1.CleanupSucceeded)))
+	suite.Same(s, "outcomes", map[string]string{"t.io/a:1": "removed", "t.io/wanted:1": "WantedByPull"}, outcomes(s.ends(order, v1alpha1.CleanupSucceeded)))
 }
 
 func TestNothingIsRemovedOnMissingEvidence(t *testing.T) {
@@ -130,7 +131,7 @@ func TestNothingIsRemovedOnMissingEvidence(t *testing.T) {
 	refused := func(phrase string) {
 		t.Helper()
 		n.ends(n.order(`images: ["*"]`), v1alpha1.CleanupFailed, phrase)
-		same(n.scene, "removals", 0, n.Calls("RemoveImage"))
+		suite.Same(n.scene, "removals", 0, n.Calls("RemoveImage"))
 	}
 	for _, method := range []string{"Status", "ListImages", "ListContainers", "ListPodSandbox", "PodSandboxStatus", "ImageStatus"} {
 		n.Before(method, func(context.Context, any) error { return errors.New(method + " is broken") })
@@ -143,14 +144,14 @@ func TestNothingIsRemovedOnMissingEvidence(t *testing.T) {
 	n.SetSandboxImage("")
 	refused("names no sandbox image")
 	n.Pin(pause)
-	same(n.scene, "outcomes", map[string]string{pause: "Pinned", "t.io/free:1": "removed"}, n.pruneAll())
+	suite.Same(n.scene, "outcomes", map[string]string{pause: "Pinned", "t.io/free:1": "removed"}, n.pruneAll())
 }
 
 func TestRefusedRemovalStopsNoOther(t *testing.T) {
 	t.Parallel()
 	n := newScene(t).idleNode("{}", "t.io/a:1", "t.io/b:1")
 	port, err := sandbox.FreePort()
-	n.must(err)
+	n.Must(err)
 	address := fmt.Sprint("127.0.0.1:", port)
 	n.start(func(o *agent.Options) { o.Addr = address })
 	stubborn := n.AddImage("t.io/a:1")
@@ -161,10 +162,10 @@ func TestRefusedRemovalStopsNoOther(t *testing.T) {
 		return nil
 	})
 	order := n.ends(n.order(`images: ["*"]`), v1alpha1.CleanupSucceeded, "failed to remove 1")
-	same(n.scene, "outcomes", map[string]string{"t.io/a:1": "RemovalFailed", "t.io/b:1": "removed"}, outcomes(order))
-	n.says(order.Status.Images[1].Detail, "layer is busy")
+	suite.Same(n.scene, "outcomes", map[string]string{"t.io/a:1": "RemovalFailed", "t.io/b:1": "removed"}, outcomes(order))
+	n.Says(order.Status.Images[1].Detail, "layer is busy")
 	n.awaitEvent(order, "RemovalIncomplete", n.object.Name)
-	n.says(n.scrape("http://"+address+"/metrics"), "refit_cleanup_removed_images_total 1\n", "refit_cleanup_freed_bytes_total 1.048576e+06",
+	n.Says(n.scrape("http://"+address+"/metrics"), "refit_cleanup_removed_images_total 1\n", "refit_cleanup_freed_bytes_total 1.048576e+06",
 		"refit_cleanup_removal_errors_total 1\n", `refit_cleanup_kept_images{reason="SandboxImage"} 1`)
 }
 
@@ -183,10 +184,10 @@ func TestDeletedRequestStopsItsRemovals(t *testing.T) {
 	reached, release := n.holdRemovals()
 	order := n.order(`images: ["*"]`)
 	<-reached
-	n.must(api.Delete(t.Context(), order))
+	n.Must(api.Delete(t.Context(), order))
 	n.clock.skip(time.Second)
 	release()
-	same(n.scene, "what is left", map[string]string{"t.io/b:1": "NotRequested"}, outcomes(n.ends(n.order(""), v1alpha1.CleanupSucceeded)))
+	suite.Same(n.scene, "what is left", map[string]string{"t.io/b:1": "NotRequested"}, outcomes(n.ends(n.order(""), v1alpha1.CleanupSucceeded)))
 }
 
 func TestRestartedAgentFinishesItsRun(t *testing.T) {
@@ -215,15 +216,15 @@ func TestRecordsAreBoundedInSizeAndNumber(t *testing.T) {
 		t.Fatalf("kept %d, listed %d, omitted %d", whole.Kept, len(whole.Images), whole.Omitted)
 	}
 	last := n.ends(n.order(`images: ["*"]`), v1alpha1.CleanupSucceeded).Status
-	same(n.scene, "removed, freed, listed, omitted", []int64{images, images << 20, 250, images + 1 - 250},
+	suite.Same(n.scene, "removed, freed, listed, omitted", []int64{images, images << 20, 250, images + 1 - 250},
 		[]int64{int64(last.Removed), last.FreedBytes, int64(len(last.Images)), int64(last.Omitted)})
-	same(n.scene, "kept", map[v1alpha1.KeepReason]int32{v1alpha1.KeptSandbox: 1}, last.KeptBy)
+	suite.Same(n.scene, "kept", map[v1alpha1.KeepReason]int32{v1alpha1.KeptSandbox: 1}, last.KeptBy)
 
 	var newest []string
 	for range 3 {
 		newest = append(newest, n.ends(n.order(""), v1alpha1.CleanupSucceeded).Name)
 	}
-	n.await("only the newest records are left", func() bool {
+	n.Await("only the newest records are left", func() bool {
 		left := n.records("test")
 		return len(left) == 3 && !slices.ContainsFunc(left, func(o v1alpha1.NodeCleanup) bool { return !slices.Contains(newest, o.Name) })
 	})
@@ -233,7 +234,7 @@ func TestNodeWhoseNameFitsNoLabelIsServed(t *testing.T) {
 	t.Parallel()
 	n := newScene(t).idleNode("metadata: {name: "+strings.Repeat("long.", 50)+"end}", "t.io/a:1")
 	n.start()
-	same(n.scene, "outcomes", map[string]string{"t.io/a:1": "removed"}, n.pruneAll())
+	suite.Same(n.scene, "outcomes", map[string]string{"t.io/a:1": "removed"}, n.pruneAll())
 }
 
 func TestMisaddressedRequestsSayWhy(t *testing.T) {
@@ -242,7 +243,7 @@ func TestMisaddressedRequestsSayWhy(t *testing.T) {
 	n.ends(create(n.scene, &v1alpha1.NodeCleanup{}, "{metadata: {generateName: t-}, spec: {nodeName: %s}}", n.object.Name), v1alpha1.CleanupFailed, "refit.dev/node=")
 	n.ends(create(n.scene, &v1alpha1.NodeCleanup{}, "{metadata: {generateName: t-}, spec: {nodeName: absent}}"), v1alpha1.CleanupFailed, "does not exist")
 	waiting := n.order(`images: ["a"]`)
-	n.says(waiting.Status.Message, "waiting for the node's agent")
+	n.Says(waiting.Status.Message, "waiting for the node's agent")
 	waiting.Spec.Images = []string{"*"}
-	n.says(fmt.Sprint(api.Update(t.Context(), waiting)), "spec cannot be changed")
+	n.Says(fmt.Sprint(api.Update(t.Context(), waiting)), "spec cannot be changed")
 }

@@ -21,6 +21,7 @@ import (
 	"refit.dev/refit/internal/image/eraserconfig"
 	"refit.dev/refit/internal/image/scan/handoff"
 	"refit.dev/refit/internal/image/scan/worker"
+	"refit.dev/refit/test/suite"
 )
 
 const scanner = "scanner: {enabled: true, image: {repo: t.io/scanner, tag: 1}}"
@@ -35,9 +36,9 @@ func (s *scene) scannerPod(order *v1alpha1.NodeCleanup) *corev1.Pod {
 func (s *scene) relay(pod *corev1.Pod, judge func([]handoff.Image) []handoff.Image) string {
 	s.Helper()
 	offered, directory := configMap(pod.Name), s.TempDir()
-	s.must(api.Get(s.Context(), client.ObjectKeyFromObject(offered), offered))
+	s.Must(api.Get(s.Context(), client.ObjectKeyFromObject(offered), offered))
 	offer, verdict := filepath.Join(directory, "offer"), filepath.Join(directory, "verdict")
-	s.must(os.WriteFile(offer, []byte(offered.Data[worker.OfferKey]), 0o600))
+	s.Must(os.WriteFile(offer, []byte(offered.Data[worker.OfferKey]), 0o600))
 	go func() {
 		// A scanner whose answer is refused is never dismissed.
 		_ = handoff.Scan(s.Context(), handoff.Native(directory), func(images []handoff.Image) ([]handoff.Image, error) { return judge(images), nil })
@@ -47,14 +48,14 @@ func (s *scene) relay(pod *corev1.Pod, judge func([]handoff.Image) []handoff.Ima
 		code = 1
 	}
 	message, err := os.ReadFile(verdict)
-	s.must(err)
+	s.Must(err)
 	return fmt.Sprintf("terminated: {exitCode: %d, message: %q}", code, message)
 }
 
 func (s *scene) setStates(pod *corev1.Pod, scanner, relay string) {
 	s.Helper()
-	s.must(yaml.UnmarshalStrict(fmt.Appendf(nil, "containerStatuses: [{name: %s, state: {%s}}, {name: %s, state: {%s}}]", worker.ScannerName, scanner, worker.RelayName, relay), &pod.Status))
-	s.must(api.Status().Update(s.Context(), pod))
+	s.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, "containerStatuses: [{name: %s, state: {%s}}, {name: %s, state: {%s}}]", worker.ScannerName, scanner, worker.RelayName, relay), &pod.Status))
+	s.Must(api.Status().Update(s.Context(), pod))
 }
 
 func TestOnlyWhatTheScannerCondemnsGoes(t *testing.T) {
@@ -67,11 +68,11 @@ func TestOnlyWhatTheScannerCondemnsGoes(t *testing.T) {
 	if !metav1.IsControlledBy(pod, job) || *pod.Spec.AutomountServiceAccountToken || pod.Spec.OS != nil || pod.Labels["eraser.sh/type"] != "collector" {
 		t.Fatalf("%+v", pod)
 	}
-	same(s, "the scanner's mounts", []corev1.VolumeMount{
+	suite.Same(s, "the scanner's mounts", []corev1.VolumeMount{
 		{Name: "shared-data", MountPath: "/run/eraser.sh/shared-data"}, {Name: "eraser-config", MountPath: "/config"},
 		{Name: "refit-exclude-0", MountPath: "/exclude-list.v1"}, {Name: "runtime-sock-volume", MountPath: "/run/cri/cri.sock"},
 	}, pod.Spec.Containers[0].VolumeMounts)
-	same(s, "its arguments", []string{"--config=/config/controller_manager_config.yaml", "--enable-pprof=false", "--pprof-port=6060"}, pod.Spec.Containers[0].Args)
+	suite.Same(s, "its arguments", []string{"--config=/config/controller_manager_config.yaml", "--enable-pprof=false", "--pprof-port=6060"}, pod.Spec.Containers[0].Args)
 	s.awaitEvent(config, "ConfigWarning", "deleteFailedImages")
 
 	var shown []string
@@ -81,17 +82,17 @@ func TestOnlyWhatTheScannerCondemnsGoes(t *testing.T) {
 		}
 		return slices.DeleteFunc(offer, func(image handoff.Image) bool { return image.Names[0] == "t.io/good:1" })
 	})
-	same(s, "the offer", []string{"t.io/bad:1", "t.io/good:1", "t.io/started:1"}, shown)
+	suite.Same(s, "the offer", []string{"t.io/bad:1", "t.io/good:1", "t.io/started:1"}, shown)
 	n.AddContainer(critest.Container{Image: "t.io/started:1"})
 	n.AddImage("t.io/new:1")
 	s.setStates(pod, "terminated: {exitCode: 0, message: two are bad}", relay)
 	record := s.ends(n.recordOf(job.Name), v1alpha1.CleanupSucceeded)
-	same(s, "outcomes", map[string]string{
+	suite.Same(s, "outcomes", map[string]string{
 		"t.io/bad:1": "removed", "t.io/good:1": "NotCondemned", "t.io/new:1": "NotCondemned", "t.io/started:1": "InUse", "t.io/excluded:1": "Excluded",
 	}, outcomes(record))
-	same(s, "the note", "two are bad", record.Status.Scan.Note)
-	same(s, "the scan of a node with nothing to offer", nil, s.ends(clean.recordOf(job.Name), v1alpha1.CleanupSucceeded).Status.Scan)
-	s.must(api.Delete(t.Context(), s.awaitJob(eraserv1.JobCompleted)))
+	suite.Same(s, "the note", "two are bad", record.Status.Scan.Note)
+	suite.Same(s, "the scan of a node with nothing to offer", nil, s.ends(clean.recordOf(job.Name), v1alpha1.CleanupSucceeded).Status.Scan)
+	s.Must(api.Delete(t.Context(), s.awaitJob(eraserv1.JobCompleted)))
 	until(s, pod, "its deletion with the job", func(p *corev1.Pod) bool { return p.DeletionTimestamp != nil })
 }
 
@@ -105,7 +106,7 @@ func TestFaultyScannerRemovesNothing(t *testing.T) {
 		order := n.order(`images: ["*"], scan: true`)
 		pod := s.scannerPod(order)
 		act(pod)
-		same(s, "images listed as removed", 0, len(s.ends(order, v1alpha1.CleanupFailed, phrase).Status.Images))
+		suite.Same(s, "images listed as removed", 0, len(s.ends(order, v1alpha1.CleanupFailed, phrase).Status.Images))
 		return pod
 	}
 	crashed := fails("exited with 2", func(pod *corev1.Pod) { s.setStates(pod, "terminated: {exitCode: 2}", "running: {}") })
@@ -115,7 +116,7 @@ func TestFaultyScannerRemovesNothing(t *testing.T) {
 		s.setStates(pod, `terminated: {exitCode: 0, finishedAt: "2020-01-01T00:00:00Z"}`, "running: {}")
 	})
 	fails("no verdict", func(pod *corev1.Pod) { s.setStates(pod, "terminated: {exitCode: 0}", "terminated: {exitCode: 0}") })
-	fails("pod was deleted", func(pod *corev1.Pod) { s.must(api.Delete(t.Context(), pod, client.GracePeriodSeconds(0))) })
+	fails("pod was deleted", func(pod *corev1.Pod) { s.Must(api.Delete(t.Context(), pod, client.GracePeriodSeconds(0))) })
 	for _, id := range []string{"*", n.AddImage(pause)} {
 		fails("not offered", func(pod *corev1.Pod) {
 			s.setStates(pod, "running: {}", s.relay(pod, func(offer []handoff.Image) []handoff.Image { return append(offer, handoff.Image{ID: id}) }))
@@ -127,7 +128,7 @@ func TestFaultyScannerRemovesNothing(t *testing.T) {
 	})
 	s.configure("components: {scanner: {enabled: false}}")
 	s.ends(n.order(`images: ["*"], scan: true`), v1alpha1.CleanupFailed, "components.scanner.enabled is false")
-	same(s, "removals", 0, n.Calls("RemoveImage"))
+	suite.Same(s, "removals", 0, n.Calls("RemoveImage"))
 }
 
 func TestWindowsWorkerIsAHostProcessPod(t *testing.T) {
@@ -138,36 +139,36 @@ func TestWindowsWorkerIsAHostProcessPod(t *testing.T) {
 apiVersion: eraser.sh/v1alpha3
 manager: {runtime: {%s}}
 components: {scanner: {enabled: true, image: {repo: t.io/scanner}, request: {mem: 0}, limit: {mem: %s}}}`, runtime, limit))
-		s.must(err)
+		s.Must(err)
 		pod, err := worker.Pod(worker.Order{
 			Meta: metav1.ObjectMeta{Namespace: system, Name: "windows"}, Config: config, ConfigMap: "config", RefitImage: "refit", ExclusionLists: []string{"a.b"},
 			Node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "w", Labels: map[string]string{"kubernetes.io/os": "windows"}}},
 		})
-		s.must(err)
+		s.Must(err)
 		return pod
 	}
 	for given, want := range map[string]string{`""`: "null", "0": `{"memory":"0"}`, "30Mi": `{"memory":"256Mi"}`, "1Gi": `{"memory":"1Gi"}`} {
 		pod := build("", given)
-		s.must(api.Create(t.Context(), pod, client.DryRunAll))
+		s.Must(api.Create(t.Context(), pod, client.DryRunAll))
 		limits := pod.Spec.Containers[0].Resources.Limits
 		if len(limits) == 0 {
 			limits = nil
 		}
 		text, err := json.Marshal(limits)
-		s.must(err)
-		same(s, "the limit for "+given, want, string(text))
+		s.Must(err)
+		suite.Same(s, "the limit for "+given, want, string(text))
 	}
 	pod := build("windowsAddress: 'npipe:////./pipe/other'", "1Gi")
 	spec, options := pod.Spec, pod.Spec.SecurityContext.WindowsOptions
-	same(s, "the pod", `windows true true NT AUTHORITY\SYSTEM`, fmt.Sprint(spec.OS.Name, " ", spec.HostNetwork, *options.HostProcess, " ", *options.RunAsUserName))
+	suite.Same(s, "the pod", `windows true true NT AUTHORITY\SYSTEM`, fmt.Sprint(spec.OS.Name, " ", spec.HostNetwork, *options.HostProcess, " ", *options.RunAsUserName))
 	for _, c := range spec.Containers {
-		same(s, "the command", []string{`%CONTAINER_SANDBOX_MOUNT_POINT%\` + c.Name + ".exe"}, c.Command)
-		same(s, "the shared folder", `C:\run\eraser.sh\shared-data`, c.VolumeMounts[0].MountPath)
-		same(s, "the runtime", corev1.EnvVar{Name: "ERASER_RUNTIME_ADDRESS", Value: "npipe:////./pipe/other"}, c.Env[len(c.Env)-1])
+		suite.Same(s, "the command", []string{`%CONTAINER_SANDBOX_MOUNT_POINT%\` + c.Name + ".exe"}, c.Command)
+		suite.Same(s, "the shared folder", `C:\run\eraser.sh\shared-data`, c.VolumeMounts[0].MountPath)
+		suite.Same(s, "the runtime", corev1.EnvVar{Name: "ERASER_RUNTIME_ADDRESS", Value: "npipe:////./pipe/other"}, c.Env[len(c.Env)-1])
 	}
-	same(s, "the relay's arguments", []string{"relay", `--shared-dir=C:\run\eraser.sh\shared-data`, `--offer=C:\run\eraser.sh\offer\images.json`}, spec.Containers[1].Args)
-	same(s, "a host path", false, slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil }))
-	same(s, "the relay's env without an address", nil, build(`windowsAddress: ""`, "1Gi").Spec.Containers[1].Env)
+	suite.Same(s, "the relay's arguments", []string{"relay", `--shared-dir=C:\run\eraser.sh\shared-data`, `--offer=C:\run\eraser.sh\offer\images.json`}, spec.Containers[1].Args)
+	suite.Same(s, "a host path", false, slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.HostPath != nil }))
+	suite.Same(s, "the relay's env without an address", nil, build(`windowsAddress: ""`, "1Gi").Spec.Containers[1].Env)
 
 	pod.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{ReadOnlyRootFilesystem: new(true)}
 	if err := api.Create(t.Context(), pod, client.DryRunAll); !apierrors.IsInvalid(err) {

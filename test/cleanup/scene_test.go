@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,47 +37,19 @@ const pause = "test.example/pause:1"
 
 // scene is a namespace, and nodes that have its name as their label "pool".
 type scene struct {
-	*testing.T
+	suite.Test
 	name  string
 	nodes []*node
 }
 
 func newScene(t *testing.T) *scene {
-	return &scene{T: t, name: sandboxtest.Namespace(t, cluster.Config())}
-}
-
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func same[T any](s *scene, what string, want, got T) {
-	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		s.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func (s *scene) says(text string, phrases ...string) {
-	s.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			s.Fatalf("%q is missing from: %s", phrase, text)
-		}
-	}
+	return &scene{Test: suite.Test{TB: t}, name: sandboxtest.Namespace(t, cluster.Config())}
 }
 
 // until reads the object again and again, until the condition holds.
 func until[T client.Object](s *scene, object T, what string, holds func(T) bool) T {
 	s.Helper()
 	return suite.Until(s, api, object, what, holds)
-}
-
-func (s *scene) await(what string, holds func() bool) {
-	s.Helper()
-	suite.Await(s, what, holds)
 }
 
 func gone(object client.Object) bool {
@@ -89,10 +59,10 @@ func gone(object client.Object) bool {
 // create fills the object from YAML, and deletes it after the test.
 func create[T client.Object](s *scene, object T, format string, args ...any) T {
 	s.Helper()
-	s.must(yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), object))
-	s.must(api.Create(s.Context(), object))
+	s.Must(yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), object))
+	s.Must(api.Create(s.Context(), object))
 	s.Cleanup(func() {
-		s.must(client.IgnoreNotFound(api.Delete(context.Background(), object, client.GracePeriodSeconds(0))))
+		s.Must(client.IgnoreNotFound(api.Delete(context.Background(), object, client.GracePeriodSeconds(0))))
 	})
 	return object
 }
@@ -100,7 +70,7 @@ func create[T client.Object](s *scene, object T, format string, args ...any) T {
 func (s *scene) applyExample(name string) {
 	s.Helper()
 	objects, err := manifest.Read([]string{"../../examples/cleanup/" + name}, nil)
-	s.must(err)
+	s.Must(err)
 	for _, object := range objects {
 		create(s, object.Unstructured, "null")
 	}
@@ -109,34 +79,23 @@ func (s *scene) applyExample(name string) {
 func (s *scene) patch(object client.Object, format string, args ...any) {
 	s.Helper()
 	patch, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
-	s.must(err)
-	s.must(api.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+	s.Must(err)
+	s.Must(api.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, patch)))
 }
 
 func (s *scene) awaitEvent(object client.Object, reason string, phrases ...string) {
 	s.Helper()
-	sandboxtest.Eventually(s, func() error {
-		var events corev1.EventList
-		s.must(api.List(s.Context(), &events, client.MatchingFields{"involvedObject.uid": string(object.GetUID())}))
-		var seen []string
-		for _, event := range events.Items {
-			if event.Reason == reason && !slices.ContainsFunc(phrases, func(p string) bool { return !strings.Contains(event.Message, p) }) {
-				return nil
-			}
-			seen = append(seen, event.Reason+": "+event.Message)
-		}
-		return fmt.Errorf("no event %s with %q among %q", reason, phrases, seen)
-	})
+	suite.AwaitEvent(s, api, client.MatchingFields{"involvedObject.uid": string(object.GetUID()), "reason": reason}, phrases...)
 }
 
 // alone is a scene for a test that is not parallel. It leaves no job and no settings behind.
 func alone(t *testing.T) *scene {
 	s := newScene(t)
 	s.Cleanup(func() {
-		s.await("the manager has dropped the settings", func() bool {
+		s.Await("the manager has dropped the settings", func() bool {
 			return gone(configMap(holds.LastGoodName)) && gone(configMap("refit-cleanup-schedule"))
 		})
-		s.must(api.DeleteAllOf(context.Background(), &eraserv1.ImageJob{}))
+		s.Must(api.DeleteAllOf(context.Background(), &eraserv1.ImageJob{}))
 	})
 	return s
 }
@@ -171,21 +130,21 @@ func (s *scene) ran(list *eraserv1.ImageList, success, failed, skipped int64) *e
 	s.Helper()
 	generation := list.Generation
 	list = until(s, list, "its run's end", func(l *eraserv1.ImageList) bool { return l.Status.ObservedGeneration == generation })
-	same(s, "success, failed, skipped", []int64{success, failed, skipped}, []int64{list.Status.Success, list.Status.Failed, list.Status.Skipped})
+	suite.Same(s, "success, failed, skipped", []int64{success, failed, skipped}, []int64{list.Status.Success, list.Status.Failed, list.Status.Skipped})
 	return list
 }
 
 func (s *scene) jobs() []eraserv1.ImageJob {
 	s.Helper()
 	var jobs eraserv1.ImageJobList
-	s.must(api.List(s.Context(), &jobs))
+	s.Must(api.List(s.Context(), &jobs))
 	return jobs.Items
 }
 
 // awaitJob returns the first job that has the phase, and none of these names.
 func (s *scene) awaitJob(phase eraserv1.JobPhase, except ...string) (found *eraserv1.ImageJob) {
 	s.Helper()
-	s.await("a job is "+string(phase), func() bool {
+	s.Await("a job is "+string(phase), func() bool {
 		for _, job := range s.jobs() {
 			if job.Status.Phase == phase && !slices.Contains(except, job.Name) {
 				found = &job
@@ -198,8 +157,8 @@ func (s *scene) awaitJob(phase eraserv1.JobPhase, except ...string) (found *eras
 
 func (s *scene) restartManager() {
 	s.Helper()
-	s.must(refit.Stop())
-	s.must(startManager(s.Context()))
+	s.Must(refit.Stop())
+	s.Must(startManager(s.Context()))
 }
 
 // skippingClock lets a test age what an agent knows. After a second it asks the server, and not only its watches.
@@ -248,11 +207,9 @@ func (s *scene) idleNode(fields string, images ...string) *node {
 }
 
 func (n *node) start(configure ...func(*agent.Options)) {
-	options := agent.DefaultOptions()
-	options.Node, options.Runtime, options.Addr, options.EnablePprof = n.object.Name, n.Location, "0", false
+	options := suite.AgentOptions(n.object.Name, n.Server)
 	options.Runtime.HostDirectory, options.Pull, options.Cleanup.WatchPeriod = "/var/run", agent.PullOptions{}, 100*time.Millisecond
 	options.Clock = &n.clock
-	options.Logger = suite.Logger()
 	for _, change := range configure {
 		change(&options)
 	}
@@ -268,18 +225,7 @@ func (n *node) start(configure ...func(*agent.Options)) {
 			return next.RoundTrip(request)
 		})
 	})
-	ctx, cancel := context.WithCancel(n.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := agent.Run(ctx, config, options); err != nil {
-			n.Errorf("the agent of %s: %v", n.object.Name, err)
-		}
-	})
-	n.stop = func() {
-		cancel()
-		running.Wait()
-	}
-	n.Cleanup(n.stop)
+	n.stop = suite.StartAgent(n, config, options)
 }
 
 // holdRemovals stops the first removal until release is called.
@@ -306,8 +252,8 @@ func (n *node) order(spec string) *v1alpha1.NodeCleanup {
 func (s *scene) ends(order *v1alpha1.NodeCleanup, phase v1alpha1.CleanupPhase, phrases ...string) *v1alpha1.NodeCleanup {
 	s.Helper()
 	order = until(s, order, "its end", func(o *v1alpha1.NodeCleanup) bool { return o.Status.Phase.Finished() })
-	same(s, "the phase, with "+order.Status.Message, phase, order.Status.Phase)
-	s.says(order.Status.Message, phrases...)
+	suite.Same(s, "the phase, with "+order.Status.Message, phase, order.Status.Phase)
+	s.Says(order.Status.Message, phrases...)
 	return order
 }
 
@@ -323,7 +269,7 @@ func (n *node) recordOf(job string) *v1alpha1.NodeCleanup {
 func (n *node) records(origin string) []v1alpha1.NodeCleanup {
 	n.Helper()
 	var orders v1alpha1.NodeCleanupList
-	n.must(api.List(context.Background(), &orders, client.MatchingLabels{v1alpha1.NodeLabel: n.object.Name, v1alpha1.OriginLabel: origin}))
+	n.Must(api.List(context.Background(), &orders, client.MatchingLabels{v1alpha1.NodeLabel: n.object.Name, v1alpha1.OriginLabel: origin}))
 	return orders.Items
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"refit.dev/refit/internal/cli"
 	"refit.dev/refit/internal/why"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestUsualFailuresGetOneClearLine(t *testing.T) {
@@ -71,7 +71,7 @@ func TestTheClustersTextCannotDriveTheTerminal(t *testing.T) {
 	}
 	report, err := decoded[why.Report](s, "", "why", "pod/odd")
 	s.Must(err)
-	s.Must(scene.Differs("the message in JSON", hostile, report.Findings[0].Message))
+	s.Must(suite.Differs("the message in JSON", hostile, report.Findings[0].Message))
 }
 
 func TestAsKubectlsPluginItNamesItselfSoAndCompletes(t *testing.T) {
@@ -79,10 +79,10 @@ func TestAsKubectlsPluginItNamesItselfSoAndCompletes(t *testing.T) {
 	s.cloneSet(0, "", "")
 	run := func(commandLine ...string) string {
 		var out bytes.Buffer
-		s.Must(scene.Differs("exit code", 0, cli.Main(s.Context(), commandLine, nil, &out, &bytes.Buffer{})))
+		s.Must(suite.Differs("exit code", 0, cli.Main(s.Context(), commandLine, nil, &out, &bytes.Buffer{})))
 		return out.String()
 	}
-	s.Must(scene.Lacks(run("bin/kubectl-refit", "why", "--help"), "kubectl refit why KIND/NAME"))
-	s.Must(scene.Lacks(run("kubectl_complete-refit", "rollout", "status", ""), "cloneset/\n", "sidecarset/\n"))
-	s.Must(scene.Lacks(run("kubectl_complete-refit", "why", "--kubeconfig", cluster.Kubeconfig(), "-n", s.Namespace, "clone/"), "clone/web\n"))
+	s.Must(suite.Lacks(run("bin/kubectl-refit", "why", "--help"), "kubectl refit why KIND/NAME"))
+	s.Must(suite.Lacks(run("kubectl_complete-refit", "rollout", "status", ""), "cloneset/\n", "sidecarset/\n"))
+	s.Must(suite.Lacks(run("kubectl_complete-refit", "why", "--kubeconfig", cluster.Kubeconfig(), "-n", s.Namespace, "clone/"), "clone/web\n"))
 }

@@ -20,6 +20,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func toLua(state *lua.LState, value any) lua.LValue {
@@ -76,7 +77,7 @@ func (s stage) awaitHealth(set *unstructured.Unstructured, want, phase string) {
 			now := set.DeepCopy()
 			now.SetAPIVersion("apps.kruise.io/" + version)
 			s.Must(s.API.Get(s.Context(), client.ObjectKeyFromObject(set), now))
-			if err := scene.Differs(fmt.Sprint("health at ", now.Object["status"]), want, s.health(now)); err != nil {
+			if err := suite.Differs(fmt.Sprint("health at ", now.Object["status"]), want, s.health(now)); err != nil {
 				return err
 			}
 		}
@@ -84,7 +85,7 @@ func (s stage) awaitHealth(set *unstructured.Unstructured, want, phase string) {
 		if match := series.FindStringSubmatch(s.Fetch(running.MetricsURL())); match != nil {
 			shown = match[1]
 		}
-		return scene.Differs("phase in the metrics", phase, shown)
+		return suite.Differs("phase in the metrics", phase, shown)
 	})
 }
 
@@ -94,7 +95,7 @@ func TestGitOpsToolsAndMetricsFollowARollout(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			s := parallel(t)
 			set := s.Add(manifests[kind](s, knobs{}))
-			s.Must(scene.Differs("health before the manager acts", "InProgress Progressing", s.health(set)))
+			s.Must(suite.Differs("health before the manager acts", "InProgress Progressing", s.health(set)))
 			target := kind + "/" + set.GetName()
 			if s.awaitHealth(set, "Current Healthy", "Complete"); kind == "SidecarSet" {
 				s.cloneSet(3, "", "")
@@ -115,9 +116,9 @@ func TestGitOpsToolsAndMetricsFollowARollout(t *testing.T) {
 			s.awaitHealth(set, "Current Healthy", "Held")
 			s.refit("rollout", "promote", target)
 			s.awaitHealth(set, "Current Healthy", "Complete")
-			s.Must(scene.Differs("pods behind", 0, len(s.Pods(func(pod *corev1.Pod) bool { return !scene.Ready(pod) || !updated(pod) }))))
+			s.Must(suite.Differs("pods behind", 0, len(s.Pods(func(pod *corev1.Pod) bool { return !scene.Ready(pod) || !updated(pod) }))))
 			if kind != "UnitedDeployment" {
-				s.Must(scene.Lacks(s.Fetch(running.MetricsURL()), fmt.Sprintf(`refit_rollout_steps_total{action="UpdateInPlace",kind=%q,reason="Outdated",result="done"}`, kind)))
+				s.Must(suite.Lacks(s.Fetch(running.MetricsURL()), fmt.Sprintf(`refit_rollout_steps_total{action="UpdateInPlace",kind=%q,reason="Outdated",result="done"}`, kind)))
 			}
 		})
 	}
@@ -135,7 +136,7 @@ func TestGitOpsToolsSeeARolloutFail(t *testing.T) {
 
 			var web v1beta1.CloneSetList
 			s.Must(s.API.List(s.Context(), &web, client.InNamespace(s.Namespace)))
-			s.Must(scene.Differs("the first condition", "Progressing", string(web.Items[0].Status.Conditions[0].Type)))
+			s.Must(suite.Differs("the first condition", "Progressing", string(web.Items[0].Status.Conditions[0].Type)))
 			everyChartedMetricExists(s)
 
 			cluster.Kubelets().RestoreImage(s.image("1"))
@@ -154,7 +155,7 @@ func everyChartedMetricExists(s stage) {
 			s.Errorf("%s is no JSON", file)
 		}
 		for _, name := range regexp.MustCompile(`\b(refit|kruise)_\w+`).FindAllString(string(text), -1) {
-			s.Must(scene.Lacks(scrape, "# TYPE "+name+" "))
+			s.Must(suite.Lacks(scrape, "# TYPE "+name+" "))
 		}
 	}
 }
@@ -179,11 +180,11 @@ func TestArgoFollowsABroadcastJob(t *testing.T) {
 			job := s.Add(object("BroadcastJob", "once", `template: {spec: {restartPolicy: Never, nodeSelector: {kubernetes.io/hostname: node-1}, containers: [{name: app, image: x}]}}`))
 			pod := s.AwaitPods(1, scene.Ready)[0]
 			s.Get("once", job)
-			s.Must(scene.Differs("health", "Progressing", s.argoHealth(job)))
+			s.Must(suite.Differs("health", "Progressing", s.argoHealth(job)))
 			s.Must(cluster.Kubelets().Finish(s.Context(), s.Namespace, pod.Name, phase))
 			s.Eventually(func() error {
 				s.Get("once", job)
-				return scene.Differs("health", want, s.argoHealth(job))
+				return suite.Differs("health", want, s.argoHealth(job))
 			})
 		})
 	}
@@ -201,6 +202,6 @@ func TestAnAutoscalerScalesACloneSet(t *testing.T) {
 	s.Eventually(func() error {
 		var now autoscalingv2.HorizontalPodAutoscaler
 		s.Get("web", &now)
-		return scene.Lacks(fmt.Sprint(now.Status.Conditions), "FailedGetResourceMetric")
+		return suite.Lacks(fmt.Sprint(now.Status.Conditions), "FailedGetResourceMetric")
 	})
 }

@@ -27,6 +27,7 @@ import (
 	"refit.dev/refit/internal/cli/access"
 	"refit.dev/refit/internal/cli/migrate"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -76,7 +77,7 @@ func (s stage) awaitRolled(set *unstructured.Unstructured, tag string) {
 			}
 			return sum
 		}
-		return scene.Differs("generation, pods, updated and ready", []int64{set.GetGeneration(), 2, 2, 2}, []int64{status("observedGeneration"),
+		return suite.Differs("generation, pods, updated and ready", []int64{set.GetGeneration(), 2, 2, 2}, []int64{status("observedGeneration"),
 			status("replicas", "currentNumberScheduled"), status("updatedReplicas", "updatedNumberScheduled"), status("readyReplicas", "numberReady")})
 	})
 }
@@ -100,7 +101,7 @@ func (s stage) undisturbed(act func()) {
 	s.Must(err)
 	defer changes.Stop()
 	act()
-	s.Must(scene.Differs("claims", claims, s.claimUIDs()))
+	s.Must(suite.Differs("claims", claims, s.claimUIDs()))
 	s.Patch(before.Items[0].DeepCopy(), fmt.Sprintf(`metadata: {annotations: {over: %q}}`, before.ResourceVersion))
 	for change := range changes.ResultChan() {
 		pod, ok := change.Object.(*corev1.Pod)
@@ -140,7 +141,7 @@ func (s stage) migrated(old, manifest *unstructured.Unstructured, tag string) *u
 	applied := set.DeepCopy()
 	applied.Object["spec"] = manifest.DeepCopy().Object["spec"]
 	s.Must(s.API.Patch(s.Context(), applied, client.MergeFrom(set), client.DryRunAll))
-	s.Must(scene.Differs("the spec, were the manifest applied", set.Object["spec"], applied.Object["spec"]))
+	s.Must(suite.Differs("the spec, were the manifest applied", set.Object["spec"], applied.Object["spec"]))
 	if _, held := set.GetAnnotations()["refit.dev/migrating-from"]; held {
 		s.Error("the set is still held")
 	}
@@ -153,7 +154,7 @@ func (s stage) migrated(old, manifest *unstructured.Unstructured, tag string) *u
 	}
 	var replicaSets appsv1.ReplicaSetList
 	s.Must(s.API.List(s.Context(), &replicaSets))
-	s.Must(scene.Differs("ReplicaSets", map[string]int{"Deployment": 1}[set.GetKind()], len(replicaSets.Items)))
+	s.Must(suite.Differs("ReplicaSets", map[string]int{"Deployment": 1}[set.GetKind()], len(replicaSets.Items)))
 	s.Eventually(func() (err error) {
 		for _, claim := range s.claims() {
 			if len(claim.OwnerReferences) != 1 || claim.OwnerReferences[0].UID != set.GetUID() {
@@ -259,14 +260,14 @@ func TestMigrationThereAndBackKeepsThePodsAndLaterRollsThem(t *testing.T) {
 				foreseen, err := s.migrateCut(target, true, 0)
 				s.Must(err)
 				manifest, _ := s.migrate(target)
-				s.Must(scene.Differs("the dry run's manifest", manifest, foreseen))
+				s.Must(suite.Differs("the dry run's manifest", manifest, foreseen))
 				again, progress := s.migrate(target, "-o", "json")
-				s.Must(errors.Join(scene.Differs("the manifest of a second run", manifest, again), scene.Lacks(progress, "Nothing to do")))
+				s.Must(errors.Join(suite.Differs("the manifest of a second run", manifest, again), suite.Lacks(progress, "Nothing to do")))
 				set = s.migrated(set, manifest, "3")
 			}
 		})
-		s.Must(scene.Differs("the spec after the round trip", original, set.Object["spec"]))
-		s.Must(scene.Differs("metadata", "shop kept", set.GetLabels()["team"]+" "+set.GetAnnotations()["note"]))
+		s.Must(suite.Differs("the spec after the round trip", original, set.Object["spec"]))
+		s.Must(suite.Differs("metadata", "shop kept", set.GetLabels()["team"]+" "+set.GetAnnotations()["note"]))
 		s.rollTo(set, "4")
 		manifest, _ := s.migrate(kinds.there())
 		s.rollTo(s.migrated(set, manifest, "4"), "5")
@@ -300,7 +301,7 @@ func TestPodsWithRefitsGatesStayReadyUnderABuiltInKind(t *testing.T) {
 		s.rollTo(set, "2")
 		s.undisturbed(func() {
 			manifest, progress := s.migrate(kinds.back())
-			s.Must(scene.Lacks(progress, "Updates will recreate the pods", "readiness gates are left out"))
+			s.Must(suite.Lacks(progress, "Updates will recreate the pods", "readiness gates are left out"))
 			set = s.migrated(set, manifest, "2")
 		})
 		s.rollTo(set, "3")
@@ -318,9 +319,9 @@ func TestMigrationNamesWhatPointsAtTheOldObject(t *testing.T) {
 	s.Add(object("WorkloadSpread", "zones", `subsets: [{name: a}], targetRef: `+web))
 	for _, args := range [][]string{{"deploy", "web", "--dry-run"}, {"deploy/web"}} {
 		_, progress := s.migrate(args...)
-		s.Must(scene.Lacks(progress, "podunavailablebudget/spare still", "workloadspread/zones still",
+		s.Must(suite.Lacks(progress, "podunavailablebudget/spare still", "workloadspread/zones still",
 			"horizontalpodautoscaler/load still points at the old object: set spec.scaleTargetRef to {apiVersion: apps.kruise.io/v1beta1, kind: CloneSet, name: web}"))
-		s.Must(scene.Differs("references", 3, strings.Count(progress, "still points")))
+		s.Must(suite.Differs("references", 3, strings.Count(progress, "still points")))
 	}
 }
 
@@ -409,9 +410,9 @@ func TestARefusalWithdrawsThePlanOfARunThatWasCutOff(t *testing.T) {
 	_, err := s.migrateCut("deployment/web", false, 1)
 	s.Refused(err, errCut.Error())
 	s.Patch(set, `spec: {strategy: {type: Recreate, rollingUpdate: null}}`)
-	s.Must(scene.Differs("finalizers", []string{"refit.dev/migration"}, set.GetFinalizers()))
+	s.Must(suite.Differs("finalizers", []string{"refit.dev/migration"}, set.GetFinalizers()))
 	_, err = s.try("", "migrate", "deployment/web")
 	s.Refused(err, "spec.strategy.type")
 	s.Get("web", set)
-	s.Must(errors.Join(scene.Differs("finalizers", nil, set.GetFinalizers()), scene.Differs("plan", "", set.GetAnnotations()["refit.dev/migration-plan"])))
+	s.Must(errors.Join(suite.Differs("finalizers", nil, set.GetFinalizers()), suite.Differs("plan", "", set.GetAnnotations()["refit.dev/migration-plan"])))
 }

@@ -25,6 +25,7 @@ import (
 	"refit.dev/refit/internal/cli/preview"
 	"refit.dev/refit/internal/forecast"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 var (
@@ -189,7 +190,7 @@ func (s stage) checkPlan(kind, manifest string) {
 		delete(after, pod.UID)
 	}
 	s.Logf("%d new, %v", born, foreseen)
-	if err := scene.Differs("fates", seen, foreseen); err != nil || len(after) != born || s.lowestReady(&before) < lowest {
+	if err := suite.Differs("fates", seen, foreseen); err != nil || len(after) != born || s.lowestReady(&before) < lowest {
 		s.Fatalf("%v\n%d pods are new, and as few as %d were ready\nforeseen: %+v\nfor %s", err, len(after), s.lowestReady(&before), report, manifest)
 	}
 }
@@ -206,12 +207,12 @@ func TestPlanOfTheExampleReadsAsPowerShellSavesItAndWritesNothing(t *testing.T) 
 		s.Must(os.WriteFile(path, []byte(saved), 0o600))
 		return s.refit("plan", "-f", path)
 	}
-	s.Must(scene.Lacks(plan(examples.CloneSet), "cloneset/web: 6 unchanged"))
+	s.Must(suite.Lacks(plan(examples.CloneSet), "cloneset/web: 6 unchanged"))
 	inPlace := plan(strings.Replace(examples.CloneSet, "nginx:1.27", "nginx:1.28", 1))
-	s.Must(scene.Lacks(inPlace, "6 in place", "changes image of nginx; restarts nginx", "waves 1-3  2 in place  4 available", "never fewer than 4"))
+	s.Must(suite.Lacks(inPlace, "6 in place", "changes image of nginx; restarts nginx", "waves 1-3  2 in place  4 available", "never fewer than 4"))
 	// kubectl removes a field that it applied before.
 	recreated := plan(strings.Replace(examples.CloneSet, "          ports:\n            - containerPort: 80\n", "", 1))
-	s.Must(scene.Lacks(recreated, "6 recreated", "spec.template.spec.containers[0].ports cannot change in place"))
+	s.Must(suite.Lacks(recreated, "6 recreated", "spec.template.spec.containers[0].ports cannot change in place"))
 	t.Log("\n" + inPlace + recreated)
 
 	var set v1beta1.CloneSet
@@ -233,7 +234,7 @@ func TestPlanPlaysHooksGracePeriodsAndClaimsThrough(t *testing.T) {
 		spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)
 	out, err := s.try("---\n{"+next+"}\n---\n{"+object("CloneSet", "bad", "replicas: -1, "+s.pods("bad", ""))+"}\n---\n{"+fresh+"}", "plan", "-f", "-")
 	s.Refused(err, "CloneSet "+s.Namespace+"/bad", "spec.replicas")
-	s.Must(scene.Lacks(out, "2 in place, 1 removed", "lifecycle hooks", "2 at the end", "statefulset.apps.kruise.io/db: 2 added", "db-0, db-1"))
+	s.Must(suite.Lacks(out, "2 in place, 1 removed", "lifecycle hooks", "2 at the end", "statefulset.apps.kruise.io/db: 2 added", "db-0, db-1"))
 }
 
 func TestPlanOfBuiltInSubsets(t *testing.T) {
@@ -244,5 +245,5 @@ func TestPlanOfBuiltInSubsets(t *testing.T) {
 		"template: {statefulSetTemplate: {spec: {"+s.withImage("2")+"}}}")
 	out, err := s.try("---\n{"+next+"}", "plan", "-f", "-")
 	s.Must(err)
-	s.Must(scene.Lacks(out, "subset a: 1 recreated, 1 added, 1 unchanged", "subset b: 2 removed"))
+	s.Must(suite.Lacks(out, "subset a: 1 recreated, 1 added, 1 unchanged", "subset b: 2 removed"))
 }

@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/internal/cli/rollouts"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestEachKindIsPausedPromotedAndUndone(t *testing.T) {
@@ -26,35 +27,35 @@ func TestEachKindIsPausedPromotedAndUndone(t *testing.T) {
 			uids, running := s.Pods(all), func(tag string) func(*corev1.Pod) bool {
 				return func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == s.image(tag) }
 			}
-			s.Must(scene.Lacks(s.refit("rollout", "pause", target, "--dry-run"), "paused (dry run)"))
-			s.Must(scene.Lacks(s.refit("rollout", "pause", target), set.GetName()+" paused"))
-			s.Must(scene.Lacks(s.refit("rollout", "pause", target), "already paused"))
+			s.Must(suite.Lacks(s.refit("rollout", "pause", target, "--dry-run"), "paused (dry run)"))
+			s.Must(suite.Lacks(s.refit("rollout", "pause", target), set.GetName()+" paused"))
+			s.Must(suite.Lacks(s.refit("rollout", "pause", target), "already paused"))
 			s.Patch(set, manifests[kind](s, knobs{image: 1, partition: 2}))
 			s.Eventually(func() error {
 				picture, err := decoded[rollouts.Picture](s, "", "rollout", "status", target, "--watch=false")
 				s.Must(err)
-				return scene.Differs("status", []string{"Progressing", "Paused"}, []string{string(picture.Phase), picture.Reason})
+				return suite.Differs("status", []string{"Progressing", "Paused"}, []string{string(picture.Phase), picture.Reason})
 			})
 			_, err := s.try("", "rollout", "status", target, "--timeout", "1s")
 			s.Refused(err, "exit 1", "not over after 1s")
 
 			s.refit("rollout", "resume", target)
-			s.Must(scene.Lacks(s.refit("rollout", "status", target), "Held: ", "HeldByPartition"))
+			s.Must(suite.Lacks(s.refit("rollout", "status", target), "Held: ", "HeldByPartition"))
 			if updated := len(s.Pods(running("1"))); updated == 0 || updated == 3 {
 				t.Fatalf("at the partition %d pods are updated", updated)
 			}
 			s.refit("rollout", "promote", target)
-			s.Must(scene.Lacks(s.refit("rollout", "status", target), "Complete: 3 of 3 pods updated, 3 available"))
-			s.Must(scene.Differs("promoted pods", 3, len(s.Pods(running("1")))))
+			s.Must(suite.Lacks(s.refit("rollout", "status", target), "Complete: 3 of 3 pods updated, 3 available"))
+			s.Must(suite.Differs("promoted pods", 3, len(s.Pods(running("1")))))
 
-			s.Must(scene.Lacks(s.refit("rollout", "history", target), s.image("0"), s.image("1")))
-			s.Must(scene.Lacks(s.refit("rollout", "history", target, "--revision", "1"), "image: "+s.image("0")))
+			s.Must(suite.Lacks(s.refit("rollout", "history", target), s.image("0"), s.image("1")))
+			s.Must(suite.Lacks(s.refit("rollout", "history", target, "--revision", "1"), "image: "+s.image("0")))
 			_, err = s.try("", "rollout", "undo", target, "--to-revision", "77")
 			s.Refused(err, "no revision 77")
 			s.refit("rollout", "undo", target, "--to-revision", "1")
 			s.settle(target)
 			for i, pod := range s.AwaitPods(3, running("0")) {
-				s.Must(scene.Differs("UID", uids[i].UID, pod.UID))
+				s.Must(suite.Differs("UID", uids[i].UID, pod.UID))
 			}
 		})
 	}
@@ -77,7 +78,7 @@ func TestStatusFailsOnARolloutThatCannotEnd(t *testing.T) {
 		set := s.cloneSet(1, "", "")
 		s.Patch(set, "spec: {template: {spec: {hostname: other}}, updateStrategy: {rollingUpdate: {paused: true}}}")
 		s.Patch(set, "spec: {updateStrategy: {rollingUpdate: {paused: false, podUpdatePolicy: InPlaceOnly}}}")
-		s.Must(scene.Lacks(s.awaitChain("cloneset/web", "CannotUpdateInPlace").Message, "spec.template.spec.hostname"))
+		s.Must(suite.Lacks(s.awaitChain("cloneset/web", "CannotUpdateInPlace").Message, "spec.template.spec.hostname"))
 		out, err := s.try("", "rollout", "status", "cloneset/web", "-o", "yaml")
 		s.Refused(err, "exit 1", "CannotUpdateInPlace")
 		if !strings.Contains(out, "phase: Failed") {

@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/internal/why"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 // awaitChain waits until the first finding, its first cause and so on have these
@@ -60,7 +61,7 @@ func TestWhyNamesWhatAPersonHolds(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			s := parallel(t)
 			set := s.cloneSet(2, strategy, "")
-			s.Must(scene.Lacks(s.refit("why", "cloneset/web"), "cloneset/web waits for nothing"))
+			s.Must(suite.Lacks(s.refit("why", "cloneset/web"), "cloneset/web waits for nothing"))
 			s.Patch(set, "spec: {"+s.withImage("2")+"}")
 			finding := s.awaitChain("cloneset/web", reason)
 			s.awaitChain("pod/"+finding.Pods[0], reason)
@@ -78,13 +79,13 @@ func TestWhyFollowsARolloutToItsImage(t *testing.T) {
 	s.Patch(set, "spec: {"+s.withImage("2")+"}")
 	pull := s.awaitChain("cloneset/web", "ContainerFailing", "ImagePullBackOff")
 	broken := s.AwaitPods(1, func(pod *corev1.Pod) bool { return !scene.Ready(pod) })[0]
-	s.Must(scene.Lacks(pull.Message, s.image("2")))
-	s.Must(scene.Differs("where", []string{"pod/" + broken.Name, broken.Spec.NodeName}, append([]string{pull.Object}, pull.Nodes...)))
+	s.Must(suite.Lacks(pull.Message, s.image("2")))
+	s.Must(suite.Differs("where", []string{"pod/" + broken.Name, broken.Spec.NodeName}, append([]string{pull.Object}, pull.Nodes...)))
 	if pull.Since == nil || pull.Since.Before(&broken.CreationTimestamp) {
 		t.Errorf("it fails since %v", pull.Since)
 	}
 	text := s.refit("why", "cloneset", "web")
-	s.Must(scene.Lacks(text, "because pod/"+broken.Name+": ImagePullBackOff for ", "MaxUnavailableReached", "$ refit rollout undo cloneset/web"))
+	s.Must(suite.Lacks(text, "because pod/"+broken.Name+": ImagePullBackOff for ", "MaxUnavailableReached", "$ refit rollout undo cloneset/web"))
 	t.Log("\n" + text)
 }
 
@@ -93,9 +94,9 @@ func TestWhyFollowsAPendingPodToTheSchedulerAndItsClaim(t *testing.T) {
 	s.Add(object("CloneSet", "picky", s.pods("picky", "nodeSelector: {disk: none}")))
 	s.Add(object("StatefulSet", "db", s.pods("db", "")+`, volumeClaimTemplates: [{metadata: {name: data},
 		spec: {storageClassName: absent, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`))
-	s.Must(scene.Lacks(s.awaitChain("cloneset/picky", "Unschedulable", "Unschedulable").Message, "node affinity/selector"))
+	s.Must(suite.Lacks(s.awaitChain("cloneset/picky", "Unschedulable", "Unschedulable").Message, "node affinity/selector"))
 	claim := s.awaitChain("asts/db", "Unschedulable", "Unschedulable", "ClaimUnbound")
-	s.Must(scene.Lacks(claim.Object+claim.Message, "data-db-0", `"absent"`))
+	s.Must(suite.Lacks(claim.Object+claim.Message, "data-db-0", `"absent"`))
 }
 
 func TestWhyFollowsARefusedPodToTheQuota(t *testing.T) {
@@ -104,12 +105,12 @@ func TestWhyFollowsARefusedPodToTheQuota(t *testing.T) {
 	s.Eventually(func() error {
 		var quota corev1.ResourceQuota
 		s.Get("small", &quota)
-		return scene.Differs("limits", 1, len(quota.Status.Hard))
+		return suite.Differs("limits", 1, len(quota.Status.Hard))
 	})
 	s.Add(object("CloneSet", "web", "replicas: 2, "+s.pods("web", "")))
 	s.AwaitPods(1, scene.Ready)
 	quota := s.awaitChain("cloneset/web", "WriteRefused", "QuotaExceeded")
-	s.Must(scene.Lacks(quota.Message+quota.Command, "pods 1 of 1", "kubectl edit resourcequota/small"))
+	s.Must(suite.Lacks(quota.Message+quota.Command, "pods 1 of 1", "kubectl edit resourcequota/small"))
 }
 
 func TestWhyFollowsABudgetToThePodThatSpendsIt(t *testing.T) {
@@ -121,7 +122,7 @@ func TestWhyFollowsABudgetToThePodThatSpendsIt(t *testing.T) {
 		`selector: {matchLabels: {role: other}}, template: {metadata: {labels: {app: web, role: other}}, spec: {containers: [{name: app, image: x}]}}`))
 	s.awaitChain("pub/tight", "BudgetSpent", "ContainerNotReady")
 	s.Patch(set, "spec: {"+s.withImage("2")+"}")
-	s.Must(scene.Differs("culprit", "pod/other-0", s.awaitChain("cloneset/web", "HeldByBudget", "BudgetSpent", "ContainerNotReady").Object))
+	s.Must(suite.Differs("culprit", "pod/other-0", s.awaitChain("cloneset/web", "HeldByBudget", "BudgetSpent", "ContainerNotReady").Object))
 }
 
 func TestWhysCommandsAnswerEachHook(t *testing.T) {
@@ -141,7 +142,7 @@ func TestWhyFindsWhatHoldsAnOrderedSet(t *testing.T) {
 	s := parallel(t)
 	cluster.Kubelets().SetUnready(s.Namespace, "db-0", true)
 	s.Add(object("StatefulSet", "db", "replicas: 2, "+s.pods("db", "")))
-	s.Must(scene.Differs("culprit", "pod/db-0", s.awaitChain("statefulset/db", "PodNotReady", "ContainerNotReady").Object))
+	s.Must(suite.Differs("culprit", "pod/db-0", s.awaitChain("statefulset/db", "PodNotReady", "ContainerNotReady").Object))
 	cluster.Kubelets().SetUnready(s.Namespace, "db-0", false)
 	held := s.AwaitPods(2, scene.Ready)[1]
 	s.Patch(held, "metadata: {finalizers: [example.com/forgotten]}")
@@ -153,7 +154,7 @@ func TestWhyFindsWhatHoldsAnOrderedSet(t *testing.T) {
 func TestWhyNamesAForeignReadinessGate(t *testing.T) {
 	s := parallel(t)
 	s.Add(object("DaemonSet", "web", strings.Replace(s.pods("web", ""), "InPlaceUpdateReady", "example.com/balancer", 1)))
-	s.Must(scene.Lacks(s.awaitChain("daemonset/web", "PodNotReady", "ReadinessGateClosed").Message, "example.com/balancer"))
+	s.Must(suite.Lacks(s.awaitChain("daemonset/web", "PodNotReady", "ReadinessGateClosed").Message, "example.com/balancer"))
 }
 
 func TestWhyFollowsAUnitedDeploymentIntoItsSubsets(t *testing.T) {
@@ -166,7 +167,7 @@ func TestWhyFollowsAUnitedDeploymentIntoItsSubsets(t *testing.T) {
 			s := parallel(t)
 			cluster.Kubelets().FailImage(s.image("1"))
 			s.Add(s.united(field, s.pods("web", "")))
-			s.Must(scene.Lacks(s.awaitChain("ud/web", chain...).Object, "pod/web-a-"))
+			s.Must(suite.Lacks(s.awaitChain("ud/web", chain...).Object, "pod/web-a-"))
 		})
 	}
 }
@@ -178,7 +179,7 @@ func TestWhyNamesTheFieldThatKeepsASidecarBack(t *testing.T) {
 	s.cloneSet(1, "", "")
 	s.Patch(set, s.sidecars("1", "args: [--new]"))
 	finding := s.awaitChain("sidecarset/"+s.Namespace, "NotUpgradable")
-	s.Must(scene.Lacks(finding.Message, "args"))
+	s.Must(suite.Lacks(finding.Message, "args"))
 	s.obey(finding)
 	s.awaitChain("sidecarset/" + s.Namespace)
 }
@@ -196,9 +197,9 @@ func TestWhyFollowsASpreadToItsPendingPodAndBack(t *testing.T) {
 		subsets: [{name: moon, requiredNodeSelector: {matchExpressions: [{key: moon, operator: Exists}]}}]`))
 	s.awaitChain("ws/zones", "TargetMissing")
 	s.Add(object("CloneSet", "web", s.pods("web", "")))
-	s.Must(scene.Lacks(s.awaitChain("ws/zones", "PodsUnschedulable", "Unschedulable").Message, "node affinity/selector"))
+	s.Must(suite.Lacks(s.awaitChain("ws/zones", "PodsUnschedulable", "Unschedulable").Message, "node affinity/selector"))
 	held := s.awaitChain("cloneset/web", "Unschedulable", "Unschedulable", "HeldToSubset")
-	s.Must(scene.Lacks(held.Message+held.Command, `"moon"`, "kubectl edit workloadspread", "/zones"))
+	s.Must(suite.Lacks(held.Message+held.Command, `"moon"`, "kubectl edit workloadspread", "/zones"))
 }
 
 func TestWhyFollowsAPodThatCannotReturnToItsRecord(t *testing.T) {
@@ -209,13 +210,13 @@ func TestWhyFollowsAPodThatCannotReturnToItsRecord(t *testing.T) {
 	home := s.AwaitPods(1, scene.Ready)[0].Spec.NodeName
 	s.Eventually(func() error {
 		s.Get("homes", state)
-		return scene.Lacks(fmt.Sprint(state.Object["status"]), home)
+		return suite.Lacks(fmt.Sprint(state.Object["status"]), home)
 	})
 	s.awaitChain("persistentpodstate/homes")
 	s.Patch(set, `spec: {template: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
 		{matchExpressions: [{key: kubernetes.io/hostname, operator: NotIn, values: [`+home+`]}]}]}}}}}}`)
 	s.awaitChain("persistentpodstate/homes", "PodsCannotReturn", "Unschedulable")
-	s.Must(scene.Lacks(s.awaitChain("pod/db-0", "Unschedulable", "HeldToRecord").Message, "kubernetes.io/hostname="+home))
+	s.Must(suite.Lacks(s.awaitChain("pod/db-0", "Unschedulable", "HeldToRecord").Message, "kubernetes.io/hostname="+home))
 }
 
 // The sandbox's nodes have no agent.
@@ -242,7 +243,7 @@ func TestWhyFindsTheAgentMissing(t *testing.T) {
 			s.Add(`apiVersion: v1, kind: Pod, metadata: {name: solo, labels: {app: solo}}, spec: {nodeName: node-1, containers: [{name: app, image: x}]}`)
 			s.AwaitPods(1, scene.Ready)
 			s.Add(c.object)
-			s.Must(scene.Differs("node", "node/node-1", s.awaitChain(target, append(c.chain, "AgentMissing")...).Object))
+			s.Must(suite.Differs("node", "node/node-1", s.awaitChain(target, append(c.chain, "AgentMissing")...).Object))
 		})
 	}
 }

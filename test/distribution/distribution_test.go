@@ -24,6 +24,7 @@ import (
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 var (
@@ -92,7 +93,7 @@ func reports(s *scene.Scene, name, want string) (d v1beta1.ResourceDistribution)
 				got += fmt.Sprint(" ", c.Type, c.FailedNamespaces)
 			}
 		}
-		return errors.Join(scene.Differs("generation", d.Generation, d.Status.ObservedGeneration), scene.Differs("status", want, got))
+		return errors.Join(suite.Differs("generation", d.Generation, d.Status.ObservedGeneration), suite.Differs("status", want, got))
 	})
 	return d
 }
@@ -103,7 +104,7 @@ func holds(s *scene.Scene, name, password string) (secret *corev1.Secret) {
 	s.Eventually(func() error {
 		secret = &corev1.Secret{}
 		s.Must(client.IgnoreNotFound(s.API.Get(s.Context(), client.ObjectKey{Name: name}, secret)))
-		return scene.Differs("password", password, string(secret.Data["password"]))
+		return suite.Differs("password", password, string(secret.Data["password"]))
 	})
 	return secret
 }
@@ -122,15 +123,15 @@ func TestCopiesFollowTheirTargetsAndSpareOtherObjects(t *testing.T) {
 		excludedNamespaces: {list: [{name: `+c.Namespace+`}]}, namespaceLabelSelector: {matchLabels: {team: blue}}`))
 	reports(a, "login", "2/3 NamespaceNotExists[ghost]")
 	a.Patch(holds(a, "login", "hunter2"), `metadata: {labels: {added: here}}, stringData: {password: edited}`)
-	a.Must(scene.Differs("labels", map[string]string{"added": "here"}, holds(a, "login", "hunter2").Labels))
+	a.Must(suite.Differs("labels", map[string]string{"added": "here"}, holds(a, "login", "hunter2").Labels))
 
 	// A copy that loses its owner is someone else's, as is a namesake with the right annotation.
 	b.Patch(holds(b, "login", "hunter2"), `metadata: {ownerReferences: null}`)
 	theirs := c.Add(`apiVersion: v1, kind: Secret, metadata: {name: login, annotations: {kruise.io/resourcedistribution.resource.from: login}}, stringData: {password: theirs}`)
 	a.Patch(d, `spec: {resource: {metadata: {labels: {tier: gold}}}, targets: {excludedNamespaces: null, includedNamespaces: {list: [{name: `+a.Namespace+`}]}}}`)
 	reports(a, "login", fmt.Sprintf("1/3 ConflictOccurred[%s %s]", min(b.Namespace, c.Namespace), max(b.Namespace, c.Namespace)))
-	a.Must(errors.Join(scene.Differs("label", "gold", holds(a, "login", "hunter2").Labels["tier"]),
-		scene.Differs("their version", theirs.GetResourceVersion(), holds(c, "login", "theirs").ResourceVersion)))
+	a.Must(errors.Join(suite.Differs("label", "gold", holds(a, "login", "hunter2").Labels["tier"]),
+		suite.Differs("their version", theirs.GetResourceVersion(), holds(c, "login", "theirs").ResourceVersion)))
 
 	c.Must(c.API.Delete(c.Context(), theirs))
 	holds(c, "login", "hunter2")
@@ -138,13 +139,13 @@ func TestCopiesFollowTheirTargetsAndSpareOtherObjects(t *testing.T) {
 	label(c, "team: red")
 	holds(c, "login", "")
 	reports(a, "login", "1/1")
-	b.Must(scene.Differs("labels of the disowned copy", nil, holds(b, "login", "hunter2").Labels))
+	b.Must(suite.Differs("labels of the disowned copy", nil, holds(b, "login", "hunter2").Labels))
 
 	a.Must(a.API.Delete(a.Context(), d, client.PropagationPolicy(metav1.DeletePropagationForeground)))
 	holds(a, "login", "")
-	a.Must(scene.Differs("any watch of Secrets", true, len(listed.all()) > 0))
+	a.Must(suite.Differs("any watch of Secrets", true, len(listed.all()) > 0))
 	for _, request := range listed.all() {
-		a.Must(scene.Lacks(request, "metadata.name=", "as=PartialObjectMetadata"))
+		a.Must(suite.Lacks(request, "metadata.name=", "as=PartialObjectMetadata"))
 	}
 }
 
@@ -158,12 +159,12 @@ func TestARefusalThatQuotesTheContentIsCutShort(t *testing.T) {
 	const encoded = "aHVudGVyMg"
 	s.Eventually(func() error {
 		err := s.API.Create(s.Context(), s.Parse(`apiVersion: v1, kind: Secret, metadata: {name: told}, stringData: {password: hunter2}`), client.DryRunAll)
-		return scene.Lacks(fmt.Sprint(err), "weak: "+encoded)
+		return suite.Lacks(fmt.Sprint(err), "weak: "+encoded)
 	})
 	s.Add(secretTo("told", `includedNamespaces: {list: [{name: `+s.Namespace+`}]}`))
 	status := fmt.Sprint(reports(s, "told", "0/1 CreateResourceFailed["+s.Namespace+"]").Status)
-	s.Eventually(func() error { return scene.Lacks(strings.Join(logged.all(), "\n"), "telltale") })
-	s.Must(scene.Lacks(status, "telltale"))
+	s.Eventually(func() error { return suite.Lacks(strings.Join(logged.all(), "\n"), "telltale") })
+	s.Must(suite.Lacks(status, "telltale"))
 	if text := status + strings.Join(logged.all(), "\n"); strings.Contains(text, "hunter2") || strings.Contains(text, encoded) {
 		t.Errorf("the password is in the status or the log; the status is %s", status)
 	}
@@ -178,7 +179,7 @@ func TestTheExampleIsDistributedButNotTheManagersSettings(t *testing.T) {
 	reports(s, "proxy-settings", "1/1")
 	var copied corev1.ConfigMap
 	s.Get("proxy-settings", &copied)
-	s.Must(scene.Differs("data", ".svc,.cluster.local", copied.Data["NO_PROXY"]))
+	s.Must(suite.Differs("data", ".svc,.cluster.local", copied.Data["NO_PROXY"]))
 
 	s.Add(strings.Replace(secretTo("kruise-configuration", `includedNamespaces: {list: [{name: kruise-system}]}`), "kind: Secret", "kind: ConfigMap", 1))
 	reports(s, "kruise-configuration", "0/1 CreateResourceFailed[kruise-system]")

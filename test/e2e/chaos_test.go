@@ -18,6 +18,7 @@ import (
 	"refit.dev/refit/test/chaos"
 	"refit.dev/refit/test/lab"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 var wantedFaults = chaos.Flags(0)
@@ -100,7 +101,7 @@ func TestPromisesHoldUnderFaultsOfNodes(t *testing.T) {
 
 	repository, pulls := lab.Repository("app"), 0
 	chaos.Stage{
-		Scene:  &scene.Scene{TB: t, Namespace: namespace, API: client.NewNamespacedClient(cluster.Client, namespace)},
+		Scene:  &scene.Scene{Test: suite.Test{TB: t}, Namespace: namespace, API: client.NewNamespacedClient(cluster.Client, namespace)},
 		Config: cluster.Config, Nodes: len(cluster.Nodes), Pace: 8 * time.Second,
 		Await: func(check func() error) { lab.EventuallyWithin(t, 8*time.Minute, check) },
 		// Always a new one: the kubelet delays a container that returns to an image.

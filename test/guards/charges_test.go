@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const newImage = `spec: {containers: [{name: app, image: "lab.test/app:2"}]}`
@@ -37,14 +38,14 @@ func TestOfAHundredDeletionsAndEvictionsAtOnceExactlyTheBudgetPasses(t *testing.
 			}
 			if err := act(); err == nil {
 				passed.Add(1)
-			} else if !isRefusal(err) || scene.Lacks(err.Error(), spentPhrase, "PodUnavailableBudget web") != nil {
+			} else if !isRefusal(err) || suite.Lacks(err.Error(), spentPhrase, "PodUnavailableBudget web") != nil {
 				t.Errorf("pod %s: %v", pod.Name, err)
 			}
 		})
 	}
 	requests.Wait()
-	s.Must(scene.Differs("requests that passed", 3, passed.Load()))
-	s.Must(scene.Differs("pods", 97, len(s.Pods(scene.Ready))))
+	s.Must(suite.Differs("requests that passed", 3, passed.Load()))
+	s.Must(suite.Differs("pods", 97, len(s.Pods(scene.Ready))))
 	var judged [2]int
 	for _, call := range pair.Calls(s.Namespace, "pods")[before:] {
 		judged[call.Replica]++
@@ -52,7 +53,7 @@ func TestOfAHundredDeletionsAndEvictionsAtOnceExactlyTheBudgetPasses(t *testing.
 	if min(judged[0], judged[1]) < 20 {
 		t.Errorf("the replicas judged %v requests", judged)
 	}
-	s.Must(scene.Differs("charges left", 0, len(s.counts(account{0, 97, 97, 0}).Status.DisruptedPods)))
+	s.Must(suite.Differs("charges left", 0, len(s.counts(account{0, 97, 97, 0}).Status.DisruptedPods)))
 }
 
 func TestDrainWaitsForTheBudgetAndThenFinishes(t *testing.T) {
@@ -74,7 +75,7 @@ func TestDrainWaitsForTheBudgetAndThenFinishes(t *testing.T) {
 	s.AwaitEvent("PubPreventPodDeletion", "EVICT")
 	s.Patch(deployment, `spec: {replicas: 2}`)
 	s.Must(<-drained)
-	s.Must(scene.Lacks(output, "will retry", spentPhrase, "drained"))
+	s.Must(suite.Lacks(output, "will retry", spentPhrase, "drained"))
 	s.AwaitPods(2, func(pod *corev1.Pod) bool { return scene.Ready(pod) && pod.Spec.NodeName != node })
 }
 
@@ -129,8 +130,8 @@ func TestAnUpdateHoldsTheBudgetUntilItsChargeLapses(t *testing.T) {
 	s.Refused(s.resize(pods[1]), spentPhrase)
 	s.Patch(pods[1], `metadata: {labels: {harmless: "yes"}}`)
 	s.Patch(pods[0], `spec: {containers: [{name: app, image: "lab.test/app:3"}]}`)
-	s.Must(scene.Differs("charges", 1, len(s.counts(account{0, 2, 2, 0}).Status.UnavailablePods)))
-	s.Must(scene.Differs("charges", 0, len(s.counts(account{1, 3, 2, 0}).Status.UnavailablePods)))
+	s.Must(suite.Differs("charges", 1, len(s.counts(account{0, 2, 2, 0}).Status.UnavailablePods)))
+	s.Must(suite.Differs("charges", 0, len(s.counts(account{1, 3, 2, 0}).Status.UnavailablePods)))
 }
 
 func TestAPodThatWasLetGoAndStaysIsReportedButAResizedOneIsNot(t *testing.T) {
@@ -144,14 +145,14 @@ func TestAPodThatWasLetGoAndStaysIsReportedButAResizedOneIsNot(t *testing.T) {
 	s.Eventually(func() error {
 		var builtIn policyv1.PodDisruptionBudget
 		s.Get("web", &builtIn)
-		return scene.Differs("healthy", 3, builtIn.Status.CurrentHealthy)
+		return suite.Differs("healthy", 3, builtIn.Status.CurrentHealthy)
 	})
 	s.Refused(s.evict(pods[1]), "disruption budget")
 	s.Refused(s.evict(pods[1]), "disruption budget")
-	s.Must(scene.Differs("charges", 2, len(s.counts(account{0, 1, 1, 0}).Status.DisruptedPods)))
+	s.Must(suite.Differs("charges", 2, len(s.counts(account{0, 1, 1, 0}).Status.DisruptedPods)))
 	s.counts(account{2, 3, 1, 0})
 	s.AwaitEvent("NotDeleted", "web")
-	s.Must(scene.Differs("events", 1, len(s.Events("NotDeleted"))))
+	s.Must(suite.Differs("events", 1, len(s.Events("NotDeleted"))))
 }
 
 func TestADryRunGetsTheSameAnswerAndLeavesNoTrace(t *testing.T) {
@@ -170,7 +171,7 @@ func TestADryRunGetsTheSameAnswerAndLeavesNoTrace(t *testing.T) {
 	for _, dryRun := range dryRuns {
 		s.Must(dryRun())
 	}
-	s.Must(scene.Differs("version", version, s.counts(account{1, 2, 1, 0}).ResourceVersion))
+	s.Must(suite.Differs("version", version, s.counts(account{1, 2, 1, 0}).ResourceVersion))
 
 	// The edit is enforced at once, counted or not.
 	s.Patch(budget, `spec: {minAvailable: 2}`)
@@ -179,10 +180,10 @@ func TestADryRunGetsTheSameAnswerAndLeavesNoTrace(t *testing.T) {
 	}
 	s.Refused(s.remove(pods[1]), spentPhrase)
 	s.AwaitEvent("PubPreventPodDeletion", "DELETE")
-	s.Must(scene.Differs("events", 1, len(s.Events("PubPreventPodDeletion"))))
+	s.Must(suite.Differs("events", 1, len(s.Events("PubPreventPodDeletion"))))
 	s.leftBehind(`pod_unavailable_budget{kind_namespace_name="unknown_`+s.Namespace+`_web-1",username=`,
 		`{"Event":"PodUnavailableBudget","Kind":"unknown","Namespace":"`+s.Namespace+`","Name":"web-1","UserAgent":"`)
-	if scene.Lacks(s.metrics(), s.Namespace+"_web-0") == nil {
+	if suite.Lacks(s.metrics(), s.Namespace+"_web-0") == nil {
 		t.Error("a dry run was counted")
 	}
 }
@@ -194,5 +195,5 @@ func (s stage) metrics() string {
 func (s stage) leftBehind(series, line string) {
 	s.Helper()
 	log, err := os.ReadFile(filepath.Join(logDirectory, "protection.log"))
-	s.Must(errors.Join(err, scene.Lacks(string(log), line), scene.Lacks(s.metrics(), series)))
+	s.Must(errors.Join(err, suite.Lacks(string(log), line), suite.Lacks(s.metrics(), series)))
 }

@@ -11,6 +11,7 @@ import (
 
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestABudgetFollowsItsTarget(t *testing.T) {
@@ -92,7 +93,7 @@ func TestAPodWhoseOwnerCannotBeResolvedIsAdmittedAndCounted(t *testing.T) {
 	s.budget(byLabel + `, minAvailable: 1`)
 	pod := s.pod(`name: worker, labels: {app: web}, annotations: {pub.kruise.io/related-pub: forged},
 		ownerReferences: [{apiVersion: unknown.lab.test/v1, kind: TFJob, name: train, uid: "1", controller: true}]`)
-	s.Must(scene.Differs("linked at creation", true, linkedTo("web")(pod)))
+	s.Must(suite.Differs("linked at creation", true, linkedTo("web")(pod)))
 	s.counts(account{0, 1, 1, 0})
 	s.AwaitEvent("UnknownReplicas", "TFJob train")
 }
@@ -109,7 +110,7 @@ func TestLinksFollowLabelsAndBudgets(t *testing.T) {
 
 	s.Warnings()
 	successor := s.Add(budgetNamed("a-successor", `selector: {matchExpressions: [{key: app, operator: In, values: [web]}, {key: x, operator: DoesNotExist}]}, minAvailable: 3`))
-	s.Must(scene.Lacks(s.Warnings(), "budget web may select the same pods"))
+	s.Must(suite.Lacks(s.Warnings(), "budget web may select the same pods"))
 	s.Must(s.remove(budget))
 	s.AwaitPods(2, linkedTo("a-successor"))
 	s.Refused(s.remove(pods[2]), "a-successor")
@@ -146,10 +147,10 @@ func TestABudgetOfOpenKruiseIsTakenOverWithoutAWrite(t *testing.T) {
 	// Counting a second budget shows that the first count is over.
 	s.Add(budgetNamed("later", `selector: {matchLabels: {app: none}}, maxUnavailable: 1`))
 	s.AwaitEvent("NoPods")
-	s.Must(scene.Differs("version", stored.GetResourceVersion(), s.counts(account{1, 3, 2, 3}).ResourceVersion))
-	s.Must(scene.Differs("pods", before, s.Pods(scene.Ready)))
+	s.Must(suite.Differs("version", stored.GetResourceVersion(), s.counts(account{1, 3, 2, 3}).ResourceVersion))
+	s.Must(suite.Differs("pods", before, s.Pods(scene.Ready)))
 	s.Patch(&stored, `spec: {maxUnavailable: 0}`)
-	s.Eventually(func() error { return scene.Lacks(fmt.Sprint(s.remove(before[0], client.DryRunAll)), spentPhrase) })
+	s.Eventually(func() error { return suite.Lacks(fmt.Sprint(s.remove(before[0], client.DryRunAll)), spentPhrase) })
 }
 
 func TestTheExampleGuardsTheExampleSet(t *testing.T) {
@@ -159,5 +160,5 @@ func TestTheExampleGuardsTheExampleSet(t *testing.T) {
 	s.counts(account{1, 6, 5, 6})
 	table, err := s.Kubectl("", "get", "pub")
 	s.Must(err)
-	s.Must(scene.Lacks(table, "ALLOWED", "CURRENT", "DESIRED", "TOTAL"))
+	s.Must(suite.Lacks(table, "ALLOWED", "CURRENT", "DESIRED", "TOTAL"))
 }

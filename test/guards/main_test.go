@@ -136,8 +136,8 @@ func (s stage) counts(want account) *policy.PodUnavailableBudget {
 	s.Eventually(func() error {
 		b = policy.PodUnavailableBudget{}
 		s.Get("web", &b)
-		return errors.Join(scene.Differs("generation", b.Generation, b.Status.ObservedGeneration),
-			scene.Differs("account", want, account{b.Status.UnavailableAllowed, b.Status.CurrentAvailable, b.Status.DesiredAvailable, b.Status.TotalReplicas}))
+		return errors.Join(suite.Differs("generation", b.Generation, b.Status.ObservedGeneration),
+			suite.Differs("account", want, account{b.Status.UnavailableAllowed, b.Status.CurrentAvailable, b.Status.DesiredAvailable, b.Status.TotalReplicas}))
 	})
 	return &b
 }

@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const protectedPhrase = "forbidden by ResourcesProtectionDeletion for " + pub.DeleteProtectionLabel
@@ -69,7 +70,7 @@ func TestAProtectedNamespaceStaysWhileItHoldsPodsOrData(t *testing.T) {
 
 	claim := s.Add(`apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
 	s.Eventually(func() error {
-		return scene.Lacks(fmt.Sprint(s.remove(namespace, client.DryRunAll)), "Bound claims 1>0")
+		return suite.Lacks(fmt.Sprint(s.remove(namespace, client.DryRunAll)), "Bound claims 1>0")
 	})
 	s.Must(s.remove(claim))
 	s.Must(s.remove(namespace, client.DryRunAll))
@@ -91,7 +92,7 @@ func TestWithItsGateOffTheLabelSaysThatItProtectsNothing(t *testing.T) {
 	service := s.Add(`apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}`)
 	s.Eventually(func() error {
 		s.Patch(service, protect("Always"))
-		return scene.Lacks(s.Warnings(), "protects nothing", "ResourcesDeletionProtection")
+		return suite.Lacks(s.Warnings(), "protects nothing", "ResourcesDeletionProtection")
 	})
 	s.Must(s.remove(service))
 
@@ -99,7 +100,7 @@ func TestWithItsGateOffTheLabelSaysThatItProtectsNothing(t *testing.T) {
 	s.Eventually(func() error {
 		pod, err := s.tryPod(`name: any`, client.DryRunAll)
 		s.Must(err)
-		return scene.Differs("gates", []corev1.PodReadinessGate{{ConditionType: pub.KruisePodReady}}, pod.Spec.ReadinessGates)
+		return suite.Differs("gates", []corev1.PodReadinessGate{{ConditionType: pub.KruisePodReady}}, pod.Spec.ReadinessGates)
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/internal/admission/certs"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func (s stage) sidecarSet(name, selectors string) *unstructured.Unstructured {
@@ -36,7 +36,7 @@ func (s stage) reaches(labels string) bool {
 func (s stage) reachesOnly(want map[string]bool) {
 	s.Helper()
 	for labels, reached := range want {
-		s.Must(scene.Differs("a call for labels {"+labels+"}", reached, s.reaches(labels)))
+		s.Must(suite.Differs("a call for labels {"+labels+"}", reached, s.reaches(labels)))
 	}
 }
 
@@ -53,7 +53,7 @@ func TestPlainPodsCauseNoCall(t *testing.T) {
 	s.Patch(pods[0], newImage)
 	s.Must(s.remove(pods[0]))
 	s.Must(s.evict(pods[1]))
-	s.Must(scene.Differs("calls", nil, pair.Calls(s.Namespace, "pods")))
+	s.Must(suite.Differs("calls", nil, pair.Calls(s.Namespace, "pods")))
 }
 
 func TestTheScopeOpensBeforeASetIsStoredAndClosesAfterIt(t *testing.T) {
@@ -69,7 +69,7 @@ func TestTheScopeOpensBeforeASetIsStoredAndClosesAfterIt(t *testing.T) {
 	s.reachesOnly(map[string]bool{`exact: b, lab.test/team: x`: true})
 	s.Must(s.remove(set))
 	s.Eventually(func() error {
-		return scene.Differs("a call", false, s.reaches(selected) || s.reaches(`exact: b, lab.test/team: x`))
+		return suite.Differs("a call", false, s.reaches(selected) || s.reaches(`exact: b, lab.test/team: x`))
 	})
 }
 
@@ -85,7 +85,7 @@ func TestNamespaceLabelsAreJudgedByTheAPIServer(t *testing.T) {
 	set := s.sidecarSet("mesh", `selector: {matchExpressions: [{key: opt-out, operator: DoesNotExist}]}, namespaceSelector: {matchLabels: {mesh: "on"}}`)
 	s.reachesOnly(map[string]bool{``: false})
 	s.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, `metadata: {labels: {mesh: "on"}}`)
-	s.Eventually(func() error { return scene.Differs("a call", true, s.reaches(``)) })
+	s.Eventually(func() error { return suite.Differs("a call", true, s.reaches(``)) })
 	s.reachesOnly(map[string]bool{`opt-out: ""`: false})
 
 	// A platform's addition to the installed entry reaches the entry made from it.
@@ -99,11 +99,11 @@ func TestNamespaceLabelsAreJudgedByTheAPIServer(t *testing.T) {
 	})
 	s.Eventually(func() error {
 		entries := s.mutating().Webhooks
-		return scene.Lacks(entries[slices.IndexFunc(entries, variant)].NamespaceSelector.String(), platform.Key, "mesh", "kube-system")
+		return suite.Lacks(entries[slices.IndexFunc(entries, variant)].NamespaceSelector.String(), platform.Key, "mesh", "kube-system")
 	})
 	s.Must(s.remove(set))
 	s.Eventually(func() error {
-		return scene.Differs("an entry is left", false, slices.ContainsFunc(s.mutating().Webhooks, variant))
+		return suite.Differs("an entry is left", false, slices.ContainsFunc(s.mutating().Webhooks, variant))
 	})
 }
 
@@ -151,6 +151,6 @@ func TestASelectorTooLongForAConditionIsBroadenedAndNeverLost(t *testing.T) {
 	s.sidecarSet("long", `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: `+s.Namespace+`}},
 		selector: {matchExpressions: [{key: long, operator: In, values: [`+strings.Join(values, ",")+`]}]}`)
 	s.reachesOnly(map[string]bool{`long: a-rather-long-value-2999`: true})
-	s.Eventually(func() error { return scene.Differs("a call", false, s.reaches(`short: x`)) })
+	s.Eventually(func() error { return suite.Differs("a call", false, s.reaches(`short: x`)) })
 	s.reachesOnly(map[string]bool{`long: a-rather-long-value-2999`: true})
 }

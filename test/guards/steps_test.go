@@ -4,9 +4,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"refit.dev/refit/test/scene"
 )
 
 func TestNewPodsCarryTheirProbesForAVirtualNode(t *testing.T) {
@@ -21,14 +20,14 @@ func TestNewPodsCarryTheirProbesForAVirtualNode(t *testing.T) {
 		{name: absent, containerName: other, podConditionType: example.io/other, `+run+`}`)
 	pod, err := s.tryPod(`name: web, labels: {app: web}`, client.DryRunAll)
 	s.Must(err)
-	s.Must(scene.Differs("annotations", map[string]string{
+	s.Must(suite.Differs("annotations", map[string]string{
 		"kruise.io/podprobe":            `[{"name":"up","containerName":"app","probe":{"exec":{"command":["/ok"]}},"podConditionType":"example.io/up"}]`,
 		"kruise.io/podprobemarker-list": "a",
 	}, pod.Annotations))
 
 	pod, err = s.tryPod(`name: named, annotations: {kruise.io/podprobemarker-list: "b,missing"}`, client.DryRunAll)
 	s.Must(err)
-	s.Must(scene.Lacks(pod.Annotations["kruise.io/podprobe"], `"again"`))
+	s.Must(suite.Lacks(pod.Annotations["kruise.io/podprobe"], `"again"`))
 }
 
 func TestEnhancedLivenessMovesAWorkloadsProbesToAnAnnotation(t *testing.T) {
@@ -38,7 +37,7 @@ func TestEnhancedLivenessMovesAWorkloadsProbesToAnAnnotation(t *testing.T) {
 	s.Add(`apiVersion: v1, kind: Pod, ` + pod)
 	s.Add(`apiVersion: apps.kruise.io/v1beta1, kind: CloneSet, metadata: {name: web}, spec: {` + byLabel + `, template: {` + pod + `}}`)
 	for _, pod := range s.AwaitPods(2, func(*corev1.Pod) bool { return true }) {
-		moved := scene.Lacks(pod.Annotations["apps.kruise.io/container-probe-context"], `[{"name":"app","livenessProbe":{"tcpSocket":{"port":80}`) == nil
-		s.Must(scene.Differs("moved and kept on "+pod.Name, [2]bool{pod.Name != "bare", pod.Name == "bare"}, [2]bool{moved, pod.Spec.Containers[0].LivenessProbe != nil}))
+		moved := suite.Lacks(pod.Annotations["apps.kruise.io/container-probe-context"], `[{"name":"app","livenessProbe":{"tcpSocket":{"port":80}`) == nil
+		s.Must(suite.Differs("moved and kept on "+pod.Name, [2]bool{pod.Name != "bare", pod.Name == "bare"}, [2]bool{moved, pod.Spec.Containers[0].LivenessProbe != nil}))
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	policyalpha "refit.dev/refit/api/policy/v1alpha1"
 	policy "refit.dev/refit/api/policy/v1beta1"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func alphaBudget(annotations, spec string) string {
@@ -43,16 +43,16 @@ func TestTheVersionsStayInStep(t *testing.T) {
 	s := parallel(t)
 	s.Add(alphaBudget(policy.OperationsAnnotation+`: " EVICT, ,DELETE", `+policy.TotalReplicasAnnotation+`: "7"`, byLabel+`, maxUnavailable: 1`))
 	b := s.counts(account{0, 0, 6, 7})
-	s.Must(scene.Differs("operations", []policy.Operation{policy.Evict, policy.Delete}, b.Spec.ProtectOperations))
+	s.Must(suite.Differs("operations", []policy.Operation{policy.Evict, policy.Delete}, b.Spec.ProtectOperations))
 	var alpha policyalpha.PodUnavailableBudget
 	s.Get("web", &alpha)
-	s.Must(scene.Differs("spelling", " EVICT, ,DELETE", alpha.Annotations[policy.OperationsAnnotation]))
+	s.Must(suite.Differs("spelling", " EVICT, ,DELETE", alpha.Annotations[policy.OperationsAnnotation]))
 
 	s.Patch(b, `spec: {protectTotalReplicas: 9, protectOperations: null, ignoredPodSelector: {matchLabels: {spare: "yes"}}}`)
 	b = s.counts(account{0, 0, 8, 9})
-	s.Must(scene.Differs("annotations", map[string]string{policy.TotalReplicasAnnotation: "9"}, b.Annotations))
+	s.Must(suite.Differs("annotations", map[string]string{policy.TotalReplicasAnnotation: "9"}, b.Annotations))
 
 	_, err := s.Kubectl("---\n{"+alphaBudget(policy.TotalReplicasAnnotation+`: "4"`, byLabel+`, maxUnavailable: 2`)+"}", "replace", "--filename", "-")
 	s.Must(err)
-	s.Must(scene.Differs("ignored", b.Spec.IgnoredPodSelector, s.counts(account{0, 0, 2, 4}).Spec.IgnoredPodSelector))
+	s.Must(suite.Differs("ignored", b.Spec.IgnoredPodSelector, s.counts(account{0, 0, 2, 4}).Spec.IgnoredPodSelector))
 }

@@ -16,6 +16,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 // watchFewest follows every change of the namespace's pods, and gives the fewest that were ready.
@@ -55,10 +56,10 @@ func (s stage) waitsForBudget() {
 		var set v1beta1.CloneSet
 		s.Get("web", &set)
 		conditions := fmt.Sprintf("%+v", set.Status.Conditions)
-		if scene.Lacks(conditions, "Failed") == nil {
+		if suite.Lacks(conditions, "Failed") == nil {
 			s.Fatalf("a wait is reported as a failure: %s", conditions)
 		}
-		return scene.Lacks(conditions, string(pub.WorkloadWaiting), "HeldByBudget", "PodUnavailableBudget web")
+		return suite.Lacks(conditions, string(pub.WorkloadWaiting), "HeldByBudget", "PodUnavailableBudget web")
 	})
 }
 
@@ -82,7 +83,7 @@ func TestReplacementAndDeletionAtOnceSpendTheSurgeOnlyOnce(t *testing.T) {
 				defer mu.Unlock()
 				if err == nil {
 					deleted++
-				} else if refused++; scene.Lacks(err.Error(), "PodUnavailableBudget web") != nil {
+				} else if refused++; suite.Lacks(err.Error(), "PodUnavailableBudget web") != nil {
 					t.Error(err)
 				}
 			})
@@ -91,7 +92,7 @@ func TestReplacementAndDeletionAtOnceSpendTheSurgeOnlyOnce(t *testing.T) {
 	}
 	s.AwaitPods(0, func(pod *corev1.Pod) bool { return pod.Labels[pub.SpecifiedDeleteLabel] != "" })
 	s.AwaitPods(6, scene.Ready)
-	s.Must(scene.Differs("fewest pods ready", 5, fewest()))
+	s.Must(suite.Differs("fewest pods ready", 5, fewest()))
 }
 
 func TestAnUpdateInPlaceAsksTheBudgetBeforeItClosesAGate(t *testing.T) {
@@ -102,7 +103,7 @@ func TestAnUpdateInPlaceAsksTheBudgetBeforeItClosesAGate(t *testing.T) {
 	fewest := s.watchFewest()
 	s.Patch(set, `spec: {template: {spec: {containers: [{name: app, image: "lab.test/app:2", resources: {requests: {cpu: 1m}}}]}}}`)
 	s.waitsForBudget()
-	s.Must(scene.Differs("fewest pods ready", 4, fewest()))
+	s.Must(suite.Differs("fewest pods ready", 4, fewest()))
 
 	fewest = s.watchFewest()
 	s.Patch(budget, `spec: {maxUnavailable: 2}`)
@@ -123,5 +124,5 @@ func TestAHookThatDrainsAPodAsksTheBudgetFirst(t *testing.T) {
 	s.Patch(set, `spec: {replicas: 1}`)
 	s.AwaitPods(2, scene.Ready)
 	s.AwaitEvent("PubPreventPodDeletion", "DELETE")
-	s.Must(scene.Differs("fewest pods ready", 2, fewest()))
+	s.Must(suite.Differs("fewest pods ready", 2, fewest()))
 }

@@ -9,28 +9,21 @@ import (
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 const jobKind, listKind, nodeKind = "ImagePullJob", "ImageListPullJob", "NodeImage"
 
 func (s *scene) try(version, kind, spec string) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
-	s.must(yaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: apps.kruise.io/%s, kind: %s, metadata: {name: try, namespace: %s}, spec: {%s}}`,
+	s.Must(yaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: apps.kruise.io/%s, kind: %s, metadata: {name: try, namespace: %s}, spec: {%s}}`,
 		version, kind, s.namespace, spec), object))
 	return object, api.Create(s.Context(), object, client.DryRunAll)
-}
-
-func (s *scene) refused(err error, code int32, phrase string) {
-	s.Helper()
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); !ok || refusal.Status().Code != code || !strings.Contains(err.Error(), phrase) {
-		s.Errorf("want %d with %q, got %.300v", code, phrase, err)
-	}
 }
 
 func repeated(count int, format string) string {
@@ -78,11 +71,11 @@ func TestBadSpecsAreRefusedInBothVersions(t *testing.T) {
 	for _, version := range []string{"v1alpha1", "v1beta1"} {
 		for _, c := range cases {
 			_, err := s.try(version, c[0], c[1])
-			s.refused(err, http.StatusBadRequest, c[2])
+			s.RefusedAs(err, http.StatusBadRequest, c[2])
 		}
 	}
 	job := s.job("web", `image: a, pullSecrets: [x, z]`)
-	s.refused(s.patch(job, "spec: {pullSecrets: [z, x]}"), http.StatusForbidden, "spec.pullSecrets is immutable")
+	s.RefusedAs(s.patch(job, "spec: {pullSecrets: [z, x]}"), http.StatusForbidden, "spec.pullSecrets is immutable")
 }
 
 func TestDefaultsAreStoredInBothVersions(t *testing.T) {
@@ -95,12 +88,12 @@ func TestDefaultsAreStoredInBothVersions(t *testing.T) {
 			{listKind, `images: [a]`, `{"completionPolicy":{"type":"Always"},"images":["a"],"pullPolicy":{"backoffLimit":3,"timeoutSeconds":600}}`},
 		} {
 			object, err := s.try(version, c[0], c[1])
-			s.must(err)
+			s.Must(err)
 			stored, err := json.Marshal(object.Object["spec"])
-			s.must(err)
-			same(s, version+" "+c[0], c[2], string(stored))
+			s.Must(err)
+			suite.Same(s, version+" "+c[0], c[2], string(stored))
 			if c[0] == jobKind {
-				same(s, version+" finalizers", finalizers, object.GetFinalizers())
+				suite.Same(s, version+" finalizers", finalizers, object.GetFinalizers())
 			}
 		}
 	}
@@ -112,20 +105,20 @@ func TestAGateThatIsOffAdmitsOnlyMetadata(t *testing.T) {
 	job, list, image := s.job("web", "image: a"), s.list("all", "images: [b]"), s.nodes[0].image()
 	s.ends(job, 1, 0)
 	restart := func(gates string) {
-		s.must(errors.Join(refit.Stop(), startManager(context.WithoutCancel(t.Context()), gates)))
+		s.Must(errors.Join(refit.Stop(), startManager(context.WithoutCancel(t.Context()), gates)))
 	}
 	defer restart(jobsOn)
 
 	restart("")
 	_, err := s.try("v1beta1", jobKind, "image: a")
-	s.refused(err, http.StatusForbidden, "feature-gate ImagePullJobGate is not enabled")
-	s.refused(s.patch(list, "spec: {parallelism: 2}"), http.StatusForbidden, "feature-gate ImagePullJobGate is not enabled")
-	s.must(s.patch(job, "metadata: {labels: {a: b}}"))
-	s.must(s.patch(image, `spec: {images: {c: {tags: [{tag: "1", pullPolicy: {ttlSecondsAfterFinished: 600}}]}}}`))
+	s.RefusedAs(err, http.StatusForbidden, "feature-gate ImagePullJobGate is not enabled")
+	s.RefusedAs(s.patch(list, "spec: {parallelism: 2}"), http.StatusForbidden, "feature-gate ImagePullJobGate is not enabled")
+	s.Must(s.patch(job, "metadata: {labels: {a: b}}"))
+	s.Must(s.patch(image, `spec: {images: {c: {tags: [{tag: "1", pullPolicy: {ttlSecondsAfterFinished: 600}}]}}}`))
 	s.nodes[0].awaitPhase("c:1", 0, pub.PullSucceeded)
 
 	restart("KruiseDaemon=false")
-	s.refused(s.patch(image, "spec: {images: null}"), http.StatusForbidden, "feature-gate KruiseDaemon is not enabled")
-	s.refused(s.patch(job, "spec: {parallelism: 2}"), http.StatusForbidden, "feature-gate KruiseDaemon is not enabled")
-	s.must(s.patch(image, "metadata: {annotations: {a: b}}"))
+	s.RefusedAs(s.patch(image, "spec: {images: null}"), http.StatusForbidden, "feature-gate KruiseDaemon is not enabled")
+	s.RefusedAs(s.patch(job, "spec: {parallelism: 2}"), http.StatusForbidden, "feature-gate KruiseDaemon is not enabled")
+	s.Must(s.patch(image, "metadata: {annotations: {a: b}}"))
 }

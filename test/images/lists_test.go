@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) children() map[string]*v1beta1.ImagePullJob {
 	var jobs v1beta1.ImagePullJobList
-	s.must(api.List(s.Context(), &jobs, client.InNamespace(s.namespace)))
+	s.Must(api.List(s.Context(), &jobs, client.InNamespace(s.namespace)))
 	byImage := map[string]*v1beta1.ImagePullJob{}
 	for i := range jobs.Items {
 		byImage[jobs.Items[i].Spec.Image] = &jobs.Items[i]
@@ -48,12 +49,12 @@ func TestManyPullsLandOnTheSameNodes(t *testing.T) {
 	})
 	close(last)
 	status := until(s, list, "its end", listEnded).Status
-	same(s, "desired, active, completed, succeeded", []int32{20, 0, 20, 20}, []int32{status.Desired, status.Active, status.Completed, status.Succeeded})
+	suite.Same(s, "desired, active, completed, succeeded", []int32{20, 0, 20, 20}, []int32{status.Desired, status.Active, status.Completed, status.Succeeded})
 	s.ends(job, 3, 0)
 	for _, n := range s.nodes {
-		same(s, "pulls and successes", []int{21, 21}, []int{len(n.pulls()), int(n.image().Status.Succeeded)})
+		suite.Same(s, "pulls and successes", []int{21, 21}, []int{len(n.pulls()), int(n.image().Status.Succeeded)})
 		for _, image := range append(images, "lab.test/app:2") {
-			same(s, n.name+" has "+image, true, n.runtime.HasImage(image))
+			suite.Same(s, n.name+" has "+image, true, n.runtime.HasImage(image))
 		}
 	}
 }
@@ -68,11 +69,11 @@ func TestAListReportsFailuresInOrderWithNodeAndCause(t *testing.T) {
 		return nil
 	})
 	status := until(s, s.list("all", `images: ["bad:2", "good:1", "bad:1"], pullPolicy: {backoffLimit: 0}`), "its end", listEnded).Status
-	same(s, "succeeded and failures", []int{1, 2}, []int{int(status.Succeeded), len(status.FailedImageStatuses)})
+	suite.Same(s, "succeeded and failures", []int{1, 2}, []int{int(status.Succeeded), len(status.FailedImageStatuses)})
 	for i, failure := range status.FailedImageStatuses {
-		same(s, "image", fmt.Sprint("bad:", i+1), failure.Name)
-		same(s, "job", s.children()[failure.Name].Name, failure.ImagePullJob)
-		same(s, failure.Message, true, strings.HasSuffix(failure.Message, "node "+s.nodes[0].name+": not found"))
+		suite.Same(s, "image", fmt.Sprint("bad:", i+1), failure.Name)
+		suite.Same(s, "job", s.children()[failure.Name].Name, failure.ImagePullJob)
+		suite.Same(s, failure.Message, true, strings.HasSuffix(failure.Message, "node "+s.nodes[0].name+": not found"))
 	}
 }
 
@@ -85,23 +86,23 @@ func TestAListFollowsEditsAndKeepsFinishedChildren(t *testing.T) {
 	hash := until(s, list, "one done", func(l *v1beta1.ImageListPullJob) bool { return l.Status.Completed == 1 }).Labels["controller-revision-hash"]
 	before := s.children()
 
-	s.must(s.patch(before["slow:1"], "metadata: {labels: {controller-revision-hash: foreign}}"))
+	s.Must(s.patch(before["slow:1"], "metadata: {labels: {controller-revision-hash: foreign}}"))
 	until(s, before["slow:1"], "the list's label", func(j *v1beta1.ImagePullJob) bool { return j.Labels["controller-revision-hash"] == hash })
-	s.must(s.patch(list, `spec: {images: ["fast:1", "slow:1"]}`))
-	s.awaitGone(before["extra:1"])
+	s.Must(s.patch(list, `spec: {images: ["fast:1", "slow:1"]}`))
+	s.AwaitGone(api, before["extra:1"])
 	for image, child := range s.children() {
-		same(s, "UID for "+image, before[image].UID, child.UID)
+		suite.Same(s, "UID for "+image, before[image].UID, child.UID)
 	}
 
-	s.must(s.patch(list, "spec: {parallelism: 2}"))
-	s.await("both children are replaced", func() bool {
+	s.Must(s.patch(list, "spec: {parallelism: 2}"))
+	s.Await("both children are replaced", func() bool {
 		now := s.children()
 		return len(now) == 2 && now["fast:1"].Spec.Parallelism != nil && now["slow:1"].Spec.Parallelism != nil
 	})
 	s.awaitEvent(list, "Successful delete ImagePullJob", "extra:1")
 	s.awaitEvent(list, "Successful create ImagePullJob", "slow:1")
 	release()
-	s.awaitGone(list)
+	s.AwaitGone(api, list)
 }
 
 func TestAListReportsThatItsChildrenAreRefused(t *testing.T) {
@@ -112,6 +113,6 @@ func TestAListReportsThatItsChildrenAreRefused(t *testing.T) {
 		failures := l.Status.FailedImageStatuses
 		return len(failures) == 1 && strings.Contains(failures[0].Message, "must be greater than pullPolicy.timeoutSeconds")
 	})
-	s.must(s.patch(list, "spec: {pullPolicy: {timeoutSeconds: 100}}"))
-	same(s, "failures", 0, len(until(s, list, "its end", listEnded).Status.FailedImageStatuses))
+	s.Must(s.patch(list, "spec: {pullPolicy: {timeoutSeconds: 100}}"))
+	suite.Same(s, "failures", 0, len(until(s, list, "its end", listEnded).Status.FailedImageStatuses))
 }

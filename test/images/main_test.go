@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -39,15 +38,8 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func install(ctx context.Context) error {
-	scheme := apischeme.New()
-	err := operator.Install(ctx, cluster.Config())
-	if err != nil {
-		return err
-	}
-	config := cluster.Config()
-	config.WarningHandlerWithContext, config.QPS = rest.NoWarnings{}, -1
-	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+func install(ctx context.Context) (err error) {
+	if api, err = suite.Install(ctx, cluster); err != nil {
 		return err
 	}
 	gates, err := features.Parse(jobsOn)

@@ -20,13 +20,14 @@ import (
 	"refit.dev/refit/internal/image/predownload"
 	"refit.dev/refit/internal/podtemplate"
 	"refit.dev/refit/internal/revision"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) downloader() *predownload.Downloader {
 	mgr, err := manager.New(configOf("manager"), manager.Options{Scheme: api.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"}})
-	s.must(err)
+	s.Must(err)
 	downloader, err := predownload.New(mgr, "ConfigMap", true)
-	s.must(err)
+	s.Must(err)
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := mgr.Start(s.Context()); err != nil {
@@ -40,11 +41,11 @@ func (s *scene) downloader() *predownload.Downloader {
 func (s *scene) revision(name, image string, number int64) *revision.Revision {
 	template, err := podtemplate.Parse(pub.PodTemplate{JSON: []byte(`{"metadata":{"labels":{"app":"web"}},
 		"spec":{"containers":[{"name":"app","image":"` + image + `"},{"name":"proxy","image":"proxy:1"}]}}`)})
-	s.must(err)
+	s.Must(err)
 	stored := &appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, Revision: number, Data: runtime.RawExtension{Raw: []byte(`{"z":"<","a":1}`)},
 	}
-	s.must(api.Create(s.Context(), stored))
+	s.Must(api.Create(s.Context(), stored))
 	return &revision.Revision{ControllerRevision: stored, Template: template}
 }
 
@@ -53,10 +54,10 @@ func TestPreDownloadRunsInUpdateOrderOncePerUseOfARevision(t *testing.T) {
 	s := newScene(t, 3)
 	for i, hash := range []string{"old", "old", "new"} {
 		name := fmt.Sprint("web-", i)
-		s.must(api.Create(t.Context(), s.pod(name, s.nodes[i].name, map[string]string{"app": "web", appsv1.ControllerRevisionHashLabelKey: hash})))
+		s.Must(api.Create(t.Context(), s.pod(name, s.nodes[i].name, map[string]string{"app": "web", appsv1.ControllerRevisionHashLabelKey: hash})))
 	}
 	workload := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"}}
-	s.must(api.Create(t.Context(), workload))
+	s.Must(api.Create(t.Context(), workload))
 	update, events, downloader := s.revision("web-new", "app:2", 2), record.NewFakeRecorder(100), s.downloader()
 	rollout := predownload.Rollout{
 		Object: workload, Owner: metav1.OwnerReference{APIVersion: "v1", Kind: "ConfigMap", Name: "web", UID: workload.UID, Controller: new(true)},
@@ -72,24 +73,24 @@ func TestPreDownloadRunsInUpdateOrderOncePerUseOfARevision(t *testing.T) {
 	}
 	reuse := func() {
 		update.Revision += 2
-		s.must(api.Update(t.Context(), update.ControllerRevision))
+		s.Must(api.Update(t.Context(), update.ControllerRevision))
 	}
 
 	release, _ := s.nodes[1].hold()
 	decide(predownload.CreatedLabel)
 	s.nodes[1].awaitPulls(1)
-	same(s, "pulls for the lower ordinal", 0, len(s.nodes[0].pulls()))
+	suite.Same(s, "pulls for the lower ordinal", 0, len(s.nodes[0].pulls()))
 	release()
-	same(s, "jobs", 1, len(s.children()))
+	suite.Same(s, "jobs", 1, len(s.children()))
 	first := s.ends(s.children()["app:2"], 2, 0)
-	same(s, "name", "web-new-app", first.Name)
-	same(s, "event", "Normal CreatedImagePullJob created ImagePullJob web-new-app for image app:2", <-events.Events)
+	suite.Same(s, "name", "web-new-app", first.Name)
+	suite.Same(s, "event", "Normal CreatedImagePullJob created ImagePullJob web-new-app for image app:2", <-events.Events)
 
 	reuse()
 	decide(predownload.CreatedLabel)
 	until(s, first, "a new job", func(j *v1beta1.ImagePullJob) bool { return j.UID != first.UID })
 	rollout.Complete = true
-	s.await("the jobs are gone", func() bool {
+	s.Await("the jobs are gone", func() bool {
 		downloader.Sync(t.Context(), rollout)
 		return len(s.children()) == 0
 	})
@@ -97,13 +98,13 @@ func TestPreDownloadRunsInUpdateOrderOncePerUseOfARevision(t *testing.T) {
 	rollout.Complete, rollout.Ignore = false, true
 	reuse()
 	decide(predownload.IgnoredLabel)
-	same(s, "jobs", 0, len(s.children()))
+	suite.Same(s, "jobs", 0, len(s.children()))
 
 	<-events.Events
 	rollout.Ignore, rollout.Images = false, map[string]string{"app": "not an image"}
 	reuse()
 	downloader.Sync(t.Context(), rollout)
-	same(s, "a refusal is reported", true, strings.Contains(<-events.Events, "FailedCreateImagePullJob"))
-	s.must(api.Get(t.Context(), client.ObjectKeyFromObject(update), update.ControllerRevision))
-	same(s, "marked as created", "", update.Labels[predownload.CreatedLabel])
+	suite.Same(s, "a refusal is reported", true, strings.Contains(<-events.Events, "FailedCreateImagePullJob"))
+	s.Must(api.Get(t.Context(), client.ObjectKeyFromObject(update), update.ControllerRevision))
+	suite.Same(s, "marked as created", "", update.Labels[predownload.CreatedLabel])
 }

@@ -11,10 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -34,14 +31,14 @@ import (
 
 // scene is a namespace, and nodes that only its jobs select.
 type scene struct {
-	*testing.T
+	suite.Test
 	namespace, pool string
 	nodes           []*node
 }
 
 func newScene(t *testing.T, nodes int) *scene {
 	t.Helper()
-	s := &scene{T: t, namespace: sandboxtest.Namespace(t, cluster.Config())}
+	s := &scene{Test: suite.Test{TB: t}, namespace: sandboxtest.Namespace(t, cluster.Config())}
 	s.pool = s.namespace
 	for range nodes {
 		s.addNode().start()
@@ -51,21 +48,7 @@ func newScene(t *testing.T, nodes int) *scene {
 
 // neighbour is another namespace on the same nodes.
 func (s *scene) neighbour() *scene {
-	return &scene{T: s.T, namespace: sandboxtest.Namespace(s, cluster.Config()), pool: s.pool, nodes: s.nodes}
-}
-
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func same[T any](s *scene, what string, want, got T) {
-	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		s.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
+	return &scene{Test: s.Test, namespace: sandboxtest.Namespace(s, cluster.Config()), pool: s.pool, nodes: s.nodes}
 }
 
 // until reads the object again and again, until the condition holds.
@@ -74,21 +57,9 @@ func until[T client.Object](s *scene, object T, what string, holds func(T) bool)
 	return suite.Until(s, api, object, what, holds)
 }
 
-func (s *scene) await(what string, holds func() bool) {
-	s.Helper()
-	suite.Await(s, what, holds)
-}
-
-func (s *scene) awaitGone(object client.Object) {
-	s.Helper()
-	s.await(object.GetName()+" is gone", func() bool {
-		return apierrors.IsNotFound(api.Get(s.Context(), client.ObjectKeyFromObject(object), object))
-	})
-}
-
 func (s *scene) patch(object client.Object, change string) error {
 	patch, err := yaml.YAMLToJSON([]byte(change))
-	s.must(err)
+	s.Must(err)
 	return api.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, patch))
 }
 
@@ -102,18 +73,18 @@ func (s *scene) aim(template *pub.ImagePullJobTemplate) {
 func (s *scene) job(name, spec string) *v1beta1.ImagePullJob {
 	s.Helper()
 	job := &v1beta1.ImagePullJob{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
-	s.must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &job.Spec))
+	s.Must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &job.Spec))
 	s.aim(&job.Spec.ImagePullJobTemplate)
-	s.must(api.Create(s.Context(), job))
+	s.Must(api.Create(s.Context(), job))
 	return job
 }
 
 func (s *scene) list(name, spec string) *v1beta1.ImageListPullJob {
 	s.Helper()
 	list := &v1beta1.ImageListPullJob{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
-	s.must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &list.Spec))
+	s.Must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &list.Spec))
 	s.aim(&list.Spec.ImagePullJobTemplate)
-	s.must(api.Create(s.Context(), list))
+	s.Must(api.Create(s.Context(), list))
 	return list
 }
 
@@ -122,25 +93,14 @@ func (s *scene) ends(job *v1beta1.ImagePullJob, succeeded, failed int32) *v1beta
 	s.Helper()
 	job = until(s, job, "its end", func(j *v1beta1.ImagePullJob) bool { return j.Status.CompletionTime != nil && len(j.Finalizers) == 0 })
 	status := job.Status
-	same(s, job.Name+": desired, active, succeeded, failed",
+	suite.Same(s, job.Name+": desired, active, succeeded, failed",
 		[]int32{succeeded + failed, 0, succeeded, failed}, []int32{status.Desired, status.Active, status.Succeeded, status.Failed})
 	return job
 }
 
 func (s *scene) awaitEvent(object client.Object, reason string, phrases ...string) {
 	s.Helper()
-	sandboxtest.Eventually(s, func() error {
-		var events corev1.EventList
-		s.must(api.List(s.Context(), &events, client.MatchingFields{"involvedObject.uid": string(object.GetUID())}))
-		var seen []string
-		for _, event := range events.Items {
-			if event.Reason == reason && !slices.ContainsFunc(phrases, func(p string) bool { return !strings.Contains(event.Message, p) }) {
-				return nil
-			}
-			seen = append(seen, event.Reason+": "+event.Message)
-		}
-		return fmt.Errorf("no event %s with %q among %q", reason, phrases, seen)
-	})
+	suite.AwaitEvent(s, api, client.MatchingFields{"involvedObject.uid": string(object.GetUID()), "reason": reason}, phrases...)
 }
 
 type node struct {
@@ -181,16 +141,14 @@ func (s *scene) register(name string, labels map[string]string, readyFor time.Du
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
 		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(time.Now().Add(-readyFor))},
 	}}}
-	s.must(api.Create(s.Context(), node))
-	s.Cleanup(func() { s.must(client.IgnoreNotFound(api.Delete(context.Background(), node))) })
+	s.Must(api.Create(s.Context(), node))
+	s.Cleanup(func() { s.Must(client.IgnoreNotFound(api.Delete(context.Background(), node))) })
 	return node
 }
 
 func (n *node) start(configure ...func(*agent.PullOptions)) {
-	options := agent.DefaultOptions()
-	options.Node, options.Runtime, options.Addr, options.EnablePprof = n.name, n.runtime.Location, "0", false
+	options := suite.AgentOptions(n.name, n.runtime)
 	options.Pull = agent.PullOptions{}
-	options.Logger = suite.Logger()
 	for _, change := range configure {
 		change(&options.Pull)
 	}
@@ -205,18 +163,7 @@ func (n *node) start(configure ...func(*agent.PullOptions)) {
 			return response, err
 		})
 	})
-	ctx, cancel := context.WithCancel(n.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := agent.Run(ctx, config, options); err != nil {
-			n.Errorf("the agent of %s: %v", n.name, err)
-		}
-	})
-	n.stop = func() {
-		cancel()
-		running.Wait()
-	}
-	n.Cleanup(n.stop)
+	n.stop = suite.StartAgent(n, config, options)
 }
 
 func (n *node) serve(registry func(context.Context, *runtimeapi.PullImageRequest) error) {
@@ -248,7 +195,7 @@ func (n *node) pulls() []*runtimeapi.PullImageRequest {
 
 func (n *node) awaitPulls(count int) {
 	n.Helper()
-	n.await(fmt.Sprintf("%s has begun %d pulls", n.name, count), func() bool { return len(n.pulls()) >= count })
+	n.Await(fmt.Sprintf("%s has begun %d pulls", n.name, count), func() bool { return len(n.pulls()) >= count })
 }
 
 func (n *node) until(what string, holds func(*v1beta1.NodeImage) bool) *v1beta1.NodeImage {
@@ -263,7 +210,7 @@ func (n *node) image() *v1beta1.NodeImage {
 
 func (s *scene) id(image string) task.ID {
 	id, err := imageref.Parse(image)
-	s.must(err)
+	s.Must(err)
 	return id
 }
 

@@ -20,6 +20,7 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/image/task"
+	"refit.dev/refit/test/suite"
 )
 
 func dockerConfig(password string) []byte {
@@ -33,13 +34,13 @@ func (s *scene) secret(name, password string) *corev1.Secret {
 		Type:       corev1.SecretTypeDockerConfigJson,
 		Data:       map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig(password), "other": []byte("private")},
 	}
-	s.must(api.Create(s.Context(), secret))
+	s.Must(api.Create(s.Context(), secret))
 	return secret
 }
 
 func (s *scene) copies() []corev1.Secret {
 	var all corev1.SecretList
-	s.must(api.List(s.Context(), &all, client.InNamespace(secretNamespace)))
+	s.Must(api.List(s.Context(), &all, client.InNamespace(secretNamespace)))
 	return slices.DeleteFunc(all.Items, func(c corev1.Secret) bool {
 		return !strings.HasPrefix(c.Annotations[task.SourceAnnotation], s.namespace+"/")
 	})
@@ -65,28 +66,28 @@ func TestJobsShareOneMinimalCopyUntilTheLastEnds(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1)
 	s.secret("login", "right")
-	s.must(api.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "database"}}))
+	s.Must(api.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "database"}}))
 	release, _ := s.nodes[0].hold()
 	a, b := s.job("a", `image: "reg.test/app:1", pullSecrets: [login, database]`), s.job("b", `image: "reg.test/app:2", pullSecrets: [login]`)
 	s.nodes[0].awaitPulls(2)
 	s.awaitEvent(a, "PullSecretSkipped", "database", "Opaque")
 
 	copies := s.copies()
-	same(s, "copies", 1, len(copies))
-	same(s, "name "+copies[0].Name, true, regexp.MustCompile(`^login-[0-9a-f]{6}$`).MatchString(copies[0].Name))
-	same(s, "data", map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig("right")}, copies[0].Data)
-	same(s, "annotations", map[string]string{
+	suite.Same(s, "copies", 1, len(copies))
+	suite.Same(s, "name "+copies[0].Name, true, regexp.MustCompile(`^login-[0-9a-f]{6}$`).MatchString(copies[0].Name))
+	suite.Same(s, "data", map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig("right")}, copies[0].Data)
+	suite.Same(s, "annotations", map[string]string{
 		task.SourceAnnotation: s.namespace + "/login", task.UsersAnnotation: s.namespace + "/a," + s.namespace + "/b", task.ModeAnnotation: "batch",
 	}, copies[0].Annotations)
-	same(s, "references", []pub.PullSecretReference{{Namespace: secretNamespace, Name: copies[0].Name, Mode: "batch"}},
+	suite.Same(s, "references", []pub.PullSecretReference{{Namespace: secretNamespace, Name: copies[0].Name, Mode: "batch"}},
 		s.nodes[0].image().Spec.Images["reg.test/app"].PullSecrets)
-	s.must(api.Delete(t.Context(), a))
-	s.awaitGone(a)
-	same(s, "users", s.namespace+"/b", s.copies()[0].Annotations[task.UsersAnnotation])
+	s.Must(api.Delete(t.Context(), a))
+	s.AwaitGone(api, a)
+	suite.Same(s, "users", s.namespace+"/b", s.copies()[0].Annotations[task.UsersAnnotation])
 	release()
 	s.ends(b, 1, 0)
-	same(s, "copies", 0, len(s.copies()))
-	same(s, "passwords", []string{"right", "right"}, s.nodes[0].passwords())
+	suite.Same(s, "copies", 0, len(s.copies()))
+	suite.Same(s, "passwords", []string{"right", "right"}, s.nodes[0].passwords())
 }
 
 func TestALateOrMendedSecretServesTheNextAttempt(t *testing.T) {
@@ -99,7 +100,7 @@ func TestALateOrMendedSecretServesTheNextAttempt(t *testing.T) {
 	secret := s.secret("login", "mistyped")
 	s.awaitEvent(job, "PullImageWaiting", n.name, "reg.test/app:1", "401 Unauthorized for ***")
 	secret.Data[corev1.DockerConfigJsonKey] = dockerConfig("right")
-	s.must(api.Update(t.Context(), secret))
+	s.Must(api.Update(t.Context(), secret))
 	s.ends(job, 1, 0)
 	n.awaitPhase("reg.test/app:1", 0, pub.PullSucceeded)
 }
@@ -111,9 +112,9 @@ func TestACopyGoesWithItsOriginal(t *testing.T) {
 	secret := s.secret("login", "right")
 	s.job("web", `image: "reg.test/app:1", pullSecrets: [login]`)
 	s.nodes[0].awaitPulls(1)
-	same(s, "copies", 1, len(s.copies()))
-	s.must(api.Delete(t.Context(), secret))
-	s.await("the copy is gone", func() bool { return len(s.copies()) == 0 })
+	suite.Same(s, "copies", 1, len(s.copies()))
+	s.Must(api.Delete(t.Context(), secret))
+	s.Await("the copy is gone", func() bool { return len(s.copies()) == 0 })
 }
 
 func TestAJobNeverPullsWithAnotherNamespacesCredentials(t *testing.T) {
@@ -132,7 +133,7 @@ func TestAJobNeverPullsWithAnotherNamespacesCredentials(t *testing.T) {
 	other.awaitEvent(sameTag, "PullImageWaiting", n.name, "another namespace")
 	release()
 	other.ends(sameTag, 0, 1)
-	same(s, "passwords", []string{"right", "", ""}, n.passwords())
+	suite.Same(s, "passwords", []string{"right", "", ""}, n.passwords())
 	until(s, owner, "its success kept", func(j *v1beta1.ImagePullJob) bool { return j.Status.Succeeded == 1 })
 }
 
@@ -143,34 +144,34 @@ func TestAnOlderOperatorsCopiesAreReusedOrReleased(t *testing.T) {
 	n.hold()
 	job := s.job("web", `image: "reg.test/app:1", pullSecrets: [login], parallelism: 0`)
 	s.awaitEvent(job, "PullImageWaiting", "parallelism is 0")
-	s.must(refit.Stop())
+	s.Must(refit.Stop())
 	s.secret("login", "right")
 	for suffix, user := range map[string]string{"-a": "gone", "-b": "web"} {
-		s.must(api.Create(t.Context(), &corev1.Secret{
+		s.Must(api.Create(t.Context(), &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: secretNamespace, Name: s.namespace + suffix, Annotations: map[string]string{
 				task.SourceAnnotation: s.namespace + "/login", task.UsersAnnotation: s.namespace + "/" + user, "last-applied": "private",
 			}},
 			Type: corev1.SecretTypeDockerConfigJson, Data: map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig("stale")},
 		}))
 	}
-	s.must(startManager(t.Context(), jobsOn))
-	s.must(s.patch(job, "spec: {parallelism: 1}"))
+	s.Must(startManager(t.Context(), jobsOn))
+	s.Must(s.patch(job, "spec: {parallelism: 1}"))
 	n.awaitPulls(1)
-	same(s, "passwords", []string{"right"}, n.passwords())
-	s.await("the copy for a job that is gone has gone", func() bool { return len(s.copies()) == 1 })
+	suite.Same(s, "passwords", []string{"right"}, n.passwords())
+	s.Await("the copy for a job that is gone has gone", func() bool { return len(s.copies()) == 1 })
 	kept := s.copies()[0]
-	same(s, "name", s.namespace+"-b", kept.Name)
-	same(s, "annotations", map[string]string{task.SourceAnnotation: s.namespace + "/login", task.UsersAnnotation: s.namespace + "/web"}, kept.Annotations)
+	suite.Same(s, "name", s.namespace+"-b", kept.Name)
+	suite.Same(s, "annotations", map[string]string{task.SourceAnnotation: s.namespace + "/login", task.UsersAnnotation: s.namespace + "/web"}, kept.Annotations)
 }
 
 func TestASecretOfTheSecretNamespaceIsUsedDirectlyAndOnlyThere(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1)
-	n, inside := s.nodes[0], &scene{T: t, namespace: secretNamespace, pool: s.pool}
+	n, inside := s.nodes[0], &scene{Test: suite.Test{TB: t}, namespace: secretNamespace, pool: s.pool}
 	n.serve(demand("right"))
 	secret := inside.secret(s.namespace, "right")
 	inside.ends(inside.job(s.namespace, `image: "reg.test/app:1", pullSecrets: [`+secret.Name+`]`), 1, 0)
-	same(s, "references", []pub.PullSecretReference{{Namespace: secretNamespace, Name: secret.Name}}, n.image().Spec.Images["reg.test/app"].PullSecrets)
+	suite.Same(s, "references", []pub.PullSecretReference{{Namespace: secretNamespace, Name: secret.Name}}, n.image().Spec.Images["reg.test/app"].PullSecrets)
 	s.ends(s.job("outside", `image: "reg.test/app:2", pullPolicy: {backoffLimit: 0}`), 0, 1)
 }
 
@@ -178,10 +179,10 @@ func TestTheNodesOwnCredentialsComeAfterTheJobs(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 0)
 	n, file := s.addNode(), filepath.Join(t.TempDir(), "config.json")
-	s.must(os.WriteFile(file, dockerConfig("node"), 0o600))
+	s.Must(os.WriteFile(file, dockerConfig("node"), 0o600))
 	n.start(func(o *agent.PullOptions) { o.DockerConfigFiles = []string{file} })
 	n.serve(demand("node"))
 	s.secret("login", "job")
 	s.ends(s.job("web", `image: "reg.test/app:1", pullSecrets: [login]`), 1, 0)
-	same(s, "passwords", []string{"job", "node"}, n.passwords())
+	suite.Same(s, "passwords", []string{"job", "node"}, n.passwords())
 }

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/v1beta1"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func (s stage) refuses(object *unstructured.Unstructured, code int32, phrases ...string) {
@@ -27,7 +27,7 @@ func (s stage) has(object *unstructured.Unstructured, fields map[string]any) {
 	s.Helper()
 	for path, want := range fields {
 		got, _, err := unstructured.NestedFieldNoCopy(object.Object, strings.Split("spec."+path, ".")...)
-		s.Must(errors.Join(err, scene.Differs(path, want, got)))
+		s.Must(errors.Join(err, suite.Differs(path, want, got)))
 	}
 }
 
@@ -50,7 +50,7 @@ func TestBroadcastAdmission(t *testing.T) {
 		}
 	}
 	s.create(s.manifest("v1beta1", "BroadcastJob", "odd", "parallelism: many, completionPolicy: {type: Soon}, failurePolicy: {type: Retry}, "+template))
-	s.Must(scene.Lacks(s.Warnings(), "acts as 0", "acts as Always", "acts as Continue"))
+	s.Must(suite.Lacks(s.Warnings(), "acts as 0", "acts as Always", "acts as Continue"))
 }
 
 func TestCronAdmission(t *testing.T) {
@@ -81,7 +81,7 @@ func TestCronAdmission(t *testing.T) {
 		s.refuses(s.manifest("v1beta1", "AdvancedCronJob", "a", c[0]), http.StatusUnprocessableEntity, c[1:]...)
 	}
 	s.create(s.manifest("v1beta1", "AdvancedCronJob", strings.Repeat("a", 53), `schedule: "0 0 30 2 *", `+jobs))
-	s.Must(scene.Lacks(s.Warnings(), "at most 52", "no date that exists"))
+	s.Must(suite.Lacks(s.Warnings(), "at most 52", "no date that exists"))
 
 	images := s.create(s.manifest("v1beta1", "AdvancedCronJob", "images", pulls("images: [a]")))
 	const pull = "template.imageListPullJobTemplate.spec."

@@ -10,7 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/nodefit"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 // node adds one for this test alone. It has no kubelet, so its pods stay as the test leaves them.
@@ -40,7 +40,7 @@ func (s stage) awaitBroadcast(want string) *v1beta1.BroadcastJob {
 		s.Get("job", j)
 		status := &j.Status
 		got := fmt.Sprintf("%s %d/%d/%d/%d %s", status.Phase, status.Desired, status.Active, status.Succeeded, status.Failed, waitsFor(status.Conditions))
-		return scene.Differs(fmt.Sprint(status.Conditions), want, strings.TrimSpace(got))
+		return suite.Differs(fmt.Sprint(status.Conditions), want, strings.TrimSpace(got))
 	})
 	return j
 }

@@ -9,7 +9,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/job"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestBroadcastExampleRunsOnEveryNodeTwoAtATime(t *testing.T) {
@@ -22,7 +22,7 @@ func TestBroadcastExampleRunsOnEveryNodeTwoAtATime(t *testing.T) {
 	}
 	wait(`jsonpath={.status.conditions[0].reason}=ParallelismReached`)
 	pods := s.AwaitPods(2, running)
-	s.Must(scene.Differs("pods", 2, len(s.Pods(alive))))
+	s.Must(suite.Differs("pods", 2, len(s.Pods(alive))))
 	s.finish(pods[0], corev1.PodSucceeded)
 	s.finish(pods[1], corev1.PodFailed)
 	s.finish(s.AwaitPods(1, running)[0], corev1.PodSucceeded)
@@ -33,7 +33,7 @@ func TestBroadcastExampleRunsOnEveryNodeTwoAtATime(t *testing.T) {
 		nodes[pod.Spec.NodeName]++
 		s.AwaitEvent("SuccessfulCreate", "Created pod: "+pod.Name)
 	}
-	s.Must(scene.Differs("runs", map[string]int{"node-1": 1, "node-2": 1, "node-3": 1}, nodes))
+	s.Must(suite.Differs("runs", map[string]int{"node-1": 1, "node-2": 1, "node-3": 1}, nodes))
 }
 
 func TestBroadcastKeepsItsPodsThroughACordon(t *testing.T) {
@@ -41,7 +41,7 @@ func TestBroadcastKeepsItsPodsThroughACordon(t *testing.T) {
 	a, b := s.node("a"), s.node("b")
 	j := s.broadcast("completionPolicy: {type: Never}")
 	done, running := s.podOn("a"), s.podOn("b")
-	s.Must(scene.Differs("labels", map[string]string{pub.BroadcastJobNameLabel: "job", pub.BroadcastJobUIDLabel: string(j.GetUID())}, done.Labels))
+	s.Must(suite.Differs("labels", map[string]string{pub.BroadcastJobNameLabel: "job", pub.BroadcastJobUIDLabel: string(j.GetUID())}, done.Labels))
 	s.finish(done, corev1.PodSucceeded)
 	s.awaitBroadcast("running 2/1/1/0 PodsRunning")
 	s.Patch(a, "spec: {unschedulable: true}, metadata: {labels: {test: null}}")
@@ -51,7 +51,7 @@ func TestBroadcastKeepsItsPodsThroughACordon(t *testing.T) {
 	s.Patch(b, "spec: {unschedulable: false}")
 	s.node("c")
 	s.awaitBroadcast("running 3/2/1/0 PodsRunning")
-	s.Must(scene.Differs("pods", []string{done.Name, running.Name}, []string{s.podOn("a").Name, s.podOn("b").Name}))
+	s.Must(suite.Differs("pods", []string{done.Name, running.Name}, []string{s.podOn("a").Name, s.podOn("b").Name}))
 
 	// Only an unfinished pod leaves a node that no longer matches.
 	s.Patch(b, "metadata: {labels: {test: null}}")
@@ -77,7 +77,7 @@ func TestBroadcastRunsADeletedPodAgainAndExpires(t *testing.T) {
 		t.Errorf("conditions: %v", conditions)
 	}
 	s.Patch(j, "spec: {completionPolicy: {ttlSecondsAfterFinished: 1}}")
-	s.awaitGone(j)
+	s.AwaitGone(s.API, j)
 	s.AwaitPods(0, alive)
 }
 
@@ -90,7 +90,7 @@ func TestBroadcastFreesTheSlotOfAVanishedNode(t *testing.T) {
 	s.awaitBroadcast("running 2/1/0/0 ParallelismReached")
 	s.Must(s.API.Delete(s.Context(), a))
 	s.Eventually(func() error {
-		return scene.Differs("pods", [2]int{0, 1}, [2]int{len(s.podsFor("a")), len(s.podsFor("b"))})
+		return suite.Differs("pods", [2]int{0, 1}, [2]int{len(s.podsFor("a")), len(s.podsFor("b"))})
 	})
 }
 
@@ -105,8 +105,8 @@ func TestFailingFastStopsEveryUnfinishedPod(t *testing.T) {
 	s.patchStatus(crashing, "containerStatuses: [{name: run, image: run, imageID: run, ready: false, restartCount: 3}]")
 	s.AwaitPods(0, alive)
 	failure := job.Find(s.awaitBroadcast("failed 2/0/0/2").Status.Conditions, pub.BroadcastJobFailed)
-	s.Must(scene.Lacks(failure.Message, "failed pod is found", crashing.Name))
-	s.Eventually(func() error { return scene.Differs("events", 1, s.eventCount("failed pod is found")) })
+	s.Must(suite.Lacks(failure.Message, "failed pod is found", crashing.Name))
+	s.Eventually(func() error { return suite.Differs("events", 1, s.eventCount("failed pod is found")) })
 }
 
 func TestPausePolicyHoldsUntilTheFailedPodIsDeleted(t *testing.T) {
@@ -122,7 +122,7 @@ func TestPausePolicyHoldsUntilTheFailedPodIsDeleted(t *testing.T) {
 	s.remove(failed)
 	s.awaitBroadcast("running 2/2/0/0 PodsRunning")
 	s.AwaitEvent("Continue")
-	s.Must(scene.Differs("events", [2]int32{1, 1}, [2]int32{s.eventCount("Paused"), s.eventCount("Continue")}))
+	s.Must(suite.Differs("events", [2]int32{1, 1}, [2]int32{s.eventCount("Paused"), s.eventCount("Continue")}))
 }
 
 func TestBroadcastResumesAndThenPassesItsDeadline(t *testing.T) {
@@ -149,7 +149,7 @@ func TestARefusedNodeDoesNotUseUpTheParallelism(t *testing.T) {
   spec: {policyName: ` + refused + `, validationActions: [Deny]}`)
 	s.Eventually(func() error {
 		probe := s.Parse(`apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: app, image: app}]}`)
-		return scene.Lacks(fmt.Sprint(s.API.Create(s.Context(), probe, client.DryRunAll)), "not on this node")
+		return suite.Lacks(fmt.Sprint(s.API.Create(s.Context(), probe, client.DryRunAll)), "not on this node")
 	})
 	s.broadcast("parallelism: 1", "a", "b", "c")
 	for done, node := range []string{"b", "c"} {
@@ -163,7 +163,7 @@ func TestRefusedPodsAreNotActive(t *testing.T) {
 	s := parallelStage(t)
 	s.node("a")
 	s.create(s.manifest("v1beta1", "BroadcastJob", "job", "template: "+podTemplate(s.ownNodes()+", serviceAccountName: late")))
-	s.Must(scene.Lacks(job.Waiting(s.awaitBroadcast("running 1/0/0/0 WriteRefused").Status.Conditions).Message, `"late" not found`))
+	s.Must(suite.Lacks(job.Waiting(s.awaitBroadcast("running 1/0/0/0 WriteRefused").Status.Conditions).Message, `"late" not found`))
 	s.AwaitEvent("FailedCreate", "late")
 	s.Add("apiVersion: v1, kind: ServiceAccount, metadata: {name: late}")
 	s.awaitBroadcast("running 1/1/0/0 PodsRunning")

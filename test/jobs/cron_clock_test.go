@@ -13,6 +13,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 // These tests set the crons' clock, so none of them is parallel.
@@ -56,7 +57,7 @@ func (s clockStage) at(now, last, next string) *v1beta1.AdvancedCronJob {
 		if s.Get("cron", cron); cron.Status.NextScheduleTime == nil {
 			return fmt.Errorf("no next time in %+v", cron.Status)
 		}
-		return scene.Differs("last and next time", []time.Time{s.time(last), s.time(next)}, []time.Time{cron.Status.LastScheduleTime.Time, cron.Status.NextScheduleTime.Time})
+		return suite.Differs("last and next time", []time.Time{s.time(last), s.time(next)}, []time.Time{cron.Status.LastScheduleTime.Time, cron.Status.NextScheduleTime.Time})
 	})
 	return cron
 }
@@ -73,7 +74,7 @@ func (s clockStage) ran(times ...string) []v1beta1.BroadcastJob {
 	for _, j := range list.Items {
 		got = append(got, j.Name+" "+j.Annotations[pub.ScheduledAtAnnotation])
 	}
-	s.Must(scene.Differs("jobs", want, got))
+	s.Must(suite.Differs("jobs", want, got))
 	return list.Items
 }
 
@@ -88,7 +89,7 @@ func TestCronRunsEachTimeOnceAcrossDaylightSavingAnOutageAndARestart(t *testing.
 	// The 28th has no 02:30.
 	s.at("2027-03-27T02:30:00+01:00", "2027-03-27T02:30:00+01:00", "2027-03-29T02:30:00+02:00")
 	s.at("2027-03-29T02:30:01+02:00", "2027-03-29T02:30:00+02:00", "2027-03-30T02:30:00+02:00")
-	s.Must(scene.Differs("warnings", 0, s.eventCount("TooManyMissedTimes")))
+	s.Must(suite.Differs("warnings", 0, s.eventCount("TooManyMissedTimes")))
 
 	// The manager is down for 215 days, and the 31st has 02:30 twice.
 	s.restart(func() { s.setClock("2027-10-30T12:00:00+02:00") })
@@ -116,10 +117,10 @@ func TestATimeDoesNotRunAgainOnceItsJobIsGone(t *testing.T) {
 			} else {
 				s.finish(s.AwaitPods(1, scene.Ready)[0], corev1.PodSucceeded)
 			}
-			s.awaitGone(first)
+			s.AwaitGone(s.API, first)
 			// An edit that moves the next time shows that the cron has looked since.
 			s.Patch(s.cron, `spec: {schedule: "30 2,14 * * *"}`)
-			s.Must(scene.Differs("active jobs", nil, s.at(day(2), day(2), "2027-01-02T14:30:00Z").Status.Active))
+			s.Must(suite.Differs("active jobs", nil, s.at(day(2), day(2), "2027-01-02T14:30:00Z").Status.Active))
 			s.ran()
 			s.at(day(3), day(3), "2027-01-03T14:30:00Z")
 			s.ran(day(3))
@@ -131,7 +132,7 @@ func TestForbidRunsLateAndReplaceAtOnce(t *testing.T) {
 	hour := func(n int) string { return fmt.Sprintf("2027-01-01T%02d:00:00Z", n) }
 	s := newClockStage(t, hour(0), `schedule: "@hourly", timeZone: UTC, concurrencyPolicy: Forbid, `+idleJobs())
 	s.at(hour(1), hour(1), hour(2))
-	s.Must(scene.Differs("reason", "JobActive", waitsFor(s.at(hour(2), hour(1), hour(3)).Status.Conditions)))
+	s.Must(suite.Differs("reason", "JobActive", waitsFor(s.at(hour(2), hour(1), hour(3)).Status.Conditions)))
 
 	// A job that names its owner in the older version counts all the same.
 	first := &s.ran(hour(1))[0]
@@ -152,7 +153,7 @@ func TestManagerWithoutPullsOrScheduler(t *testing.T) {
 	s.Must(startManager(s.Context(), "", false))
 	defer s.restart(func() {})
 	s.create(s.manifest("v1beta1", "AdvancedCronJob", "cron", `schedule: "@yearly", `+pullTemplate))
-	s.Must(scene.Lacks(s.Warnings(), "ImagePullJobGate"))
+	s.Must(suite.Lacks(s.Warnings(), "ImagePullJobGate"))
 	s.awaitCron(func(status *pub.AdvancedCronJobStatus) bool { return waitsFor(status.Conditions) == "FeatureGateOff" })
 	s.broadcast("", "a")
 	if affinity := s.podOn("a").Spec.Affinity; affinity != nil {

@@ -13,6 +13,7 @@ import (
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const pullTemplate = `template: {imageListPullJobTemplate: {spec: {images: ["example.com/app:1"], selector: {names: [absent]}}}}`
@@ -46,7 +47,7 @@ func TestCronExampleIsDueAtNightInBerlin(t *testing.T) {
 		if s.Get("uptime", &cron); cron.Status.NextScheduleTime == nil {
 			return fmt.Errorf("the status is %+v", cron.Status)
 		}
-		return scene.Differs("next run", "BroadcastJob 03:30", cron.Status.Type+cron.Status.NextScheduleTime.In(berlin).Format(" 15:04"))
+		return suite.Differs("next run", "BroadcastJob 03:30", cron.Status.Type+cron.Status.NextScheduleTime.In(berlin).Format(" 15:04"))
 	})
 }
 
@@ -65,7 +66,7 @@ func TestCronWakesByItselfAndTrimsItsJobs(t *testing.T) {
 	var jobs batchv1.JobList
 	s.Eventually(func() error {
 		s.Must(s.API.List(s.Context(), &jobs))
-		return scene.Differs("jobs", 1, len(jobs.Items))
+		return suite.Differs("jobs", 1, len(jobs.Items))
 	})
 	if j := jobs.Items[0]; j.Name != last.OwnerReferences[0].Name || j.Labels["team"] != "a" || j.Annotations["note"] != "b" || *j.Spec.BackoffLimit != 7 {
 		t.Errorf("the job that is left is %+v", j)
@@ -89,7 +90,7 @@ func TestCronPullsImages(t *testing.T) {
 func TestCronSaysWhyItsJobIsRefused(t *testing.T) {
 	s := parallelStage(t)
 	s.overdueCron(`template: {jobTemplate: {spec: {template: {spec: {containers: [{name: run, image: "example.com/run:1"}]}}}}}`)
-	s.Must(scene.Lacks(s.Warnings(), "spec.template.jobTemplate.spec.template.spec.restartPolicy", "will be refused"))
+	s.Must(suite.Lacks(s.Warnings(), "spec.template.jobTemplate.spec.template.spec.restartPolicy", "will be refused"))
 	s.AwaitEvent("FailedCreate", "restartPolicy")
 	s.awaitCron(func(status *pub.AdvancedCronJobStatus) bool { return waitsFor(status.Conditions) == "FailedCreate" })
 }
@@ -104,8 +105,8 @@ func TestImageTemplateSurvivesAnOlderClient(t *testing.T) {
 	old.Spec.Paused, old.Annotations = new(true), nil
 	s.Must(s.API.Update(s.Context(), old))
 	after := s.awaitCron(func(status *pub.AdvancedCronJobStatus) bool { return waitsFor(status.Conditions) == "Paused" })
-	s.Must(scene.Differs("template", before.Spec.Template, after.Spec.Template))
-	s.Must(scene.Differs("annotations", nil, after.Annotations))
+	s.Must(suite.Differs("template", before.Spec.Template, after.Spec.Template))
+	s.Must(suite.Differs("annotations", nil, after.Annotations))
 	s.Must(s.API.Delete(s.Context(), old, client.PropagationPolicy("Foreground")))
-	s.awaitGone(old)
+	s.AwaitGone(s.API, old)
 }

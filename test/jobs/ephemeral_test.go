@@ -10,7 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/job"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -44,7 +44,7 @@ func (s stage) awaitEphemeral(want string, injected ...string) *v1alpha1.Ephemer
 		for _, pod := range s.Pods(func(pod *corev1.Pod) bool { return len(pod.Spec.EphemeralContainers) > 0 }) {
 			got = append(got, pod.Name)
 		}
-		return scene.Differs(fmt.Sprint(status.Conditions), append([]string{want}, injected...), got)
+		return suite.Differs(fmt.Sprint(status.Conditions), append([]string{want}, injected...), got)
 	})
 	return j
 }
@@ -62,7 +62,7 @@ func TestEphemeralExampleVisitsTwoPodsInTurn(t *testing.T) {
 	s.applyExample("ephemeral")
 	s.awaitEphemeral("Unknown 2/0/0/0/0 AwaitingKubelet", "a")
 	s.report("a", "waiting: {reason: ImagePullBackOff}")
-	s.Must(scene.Lacks(job.Waiting(s.awaitEphemeral("Unknown 2/1/0/0/0 ContainerWaiting", "a").Status.Conditions).Message, "pod a", "ImagePullBackOff"))
+	s.Must(suite.Lacks(job.Waiting(s.awaitEphemeral("Unknown 2/1/0/0/0 ContainerWaiting", "a").Status.Conditions).Message, "pod a", "ImagePullBackOff"))
 	s.report("a", "running: {}")
 	s.awaitEphemeral("Running 2/0/1/0/0 ParallelismReached", "a")
 	s.report("a", exited0)
@@ -72,9 +72,9 @@ func TestEphemeralExampleVisitsTwoPodsInTurn(t *testing.T) {
 	if j.Status.CompletionTime == nil || job.Find(j.Status.Conditions, "JobSucceeded") == nil || j.Status.Conditions[0].Type != "Initialized" {
 		t.Errorf("status: %+v", j.Status)
 	}
-	s.Must(scene.Differs("finalizers", []string{v1alpha1.EphemeralJobFinalizer}, j.Finalizers))
+	s.Must(suite.Differs("finalizers", []string{v1alpha1.EphemeralJobFinalizer}, j.Finalizers))
 	s.Patch(j, "spec: {ttlSecondsAfterFinished: 1}")
-	s.awaitGone(j)
+	s.AwaitGone(s.API, j)
 }
 
 func TestMixedResultsFailAnEphemeralJobEvenWhilePaused(t *testing.T) {
@@ -91,10 +91,10 @@ func TestMixedResultsFailAnEphemeralJobEvenWhilePaused(t *testing.T) {
 	s.Patch(j, "spec: {paused: true}")
 	s.awaitEphemeral("Paused 2/0/0/0/1 Paused", "a", "b")
 	s.report("b", exited0)
-	s.Must(scene.Differs("reason", "CreateFailed", job.Find(s.awaitEphemeral("Failed 2/0/0/1/1", "a", "b").Status.Conditions, "JobFailed").Reason))
+	s.Must(suite.Differs("reason", "CreateFailed", job.Find(s.awaitEphemeral("Failed 2/0/0/1/1", "a", "b").Status.Conditions, "JobFailed").Reason))
 	var pod corev1.Pod
 	s.Get("a", &pod)
-	s.Must(scene.Differs("env", []corev1.EnvVar{{Name: "A", Value: "b"}, {Name: "KRUISE_EJOB_ID", Value: string(j.GetUID())}}, pod.Spec.EphemeralContainers[0].Env))
+	s.Must(suite.Differs("env", []corev1.EnvVar{{Name: "A", Value: "b"}, {Name: "KRUISE_EJOB_ID", Value: string(j.GetUID())}}, pod.Spec.EphemeralContainers[0].Env))
 }
 
 func TestEphemeralDeadlinePassesWithoutAKubelet(t *testing.T) {
@@ -103,11 +103,11 @@ func TestEphemeralDeadlinePassesWithoutAKubelet(t *testing.T) {
 	j := s.ephemeral("")
 	s.awaitEphemeral("Unknown 2/0/0/0/0 AwaitingKubelet", "a")
 	s.Patch(j, "spec: {activeDeadlineSeconds: 2}")
-	s.Must(scene.Differs("reason", "DeadlineExceeded", job.Find(s.awaitEphemeral("Failed 2/0/0/0/0", "a").Status.Conditions, "JobFailed").Reason))
+	s.Must(suite.Differs("reason", "DeadlineExceeded", job.Find(s.awaitEphemeral("Failed 2/0/0/0/0", "a").Status.Conditions, "JobFailed").Reason))
 
 	// The name is now taken in the first pod.
 	s.Must(s.API.Delete(s.Context(), j))
-	s.awaitGone(j)
+	s.AwaitGone(s.API, j)
 	s.ephemeral("")
 	s.awaitEphemeral("Unknown 1/0/0/0/0 AwaitingKubelet", "a", "b")
 }
@@ -127,7 +127,7 @@ func TestEphemeralJobWithoutContainersIsAnError(t *testing.T) {
 	s := parallelStage(t)
 	s.targets("a")
 	s.create(s.manifest("v1alpha1", "EphemeralJob", "sockets", "selector: {}, template: {ephemeralContainers: []}"))
-	s.Must(scene.Lacks(job.Find(s.awaitEphemeral("Error 0/0/0/0/0 InvalidSpec").Status.Conditions, "JobError").Message, "add a container"))
+	s.Must(suite.Lacks(job.Find(s.awaitEphemeral("Error 0/0/0/0/0 InvalidSpec").Status.Conditions, "JobError").Message, "add a container"))
 }
 
 func TestEphemeralJobDeletedDuringAnOutageGoes(t *testing.T) {
@@ -138,5 +138,5 @@ func TestEphemeralJobDeletedDuringAnOutageGoes(t *testing.T) {
 		s.Must(s.API.Delete(s.Context(), j))
 		s.Get("sockets", j)
 	})
-	s.awaitGone(j)
+	s.AwaitGone(s.API, j)
 }

@@ -126,16 +126,6 @@ func (s stage) patchStatus(object client.Object, fields string) {
 	s.Must(s.API.Status().Patch(s.Context(), object, client.RawPatch(types.MergePatchType, body)))
 }
 
-func (s stage) awaitGone(object client.Object) {
-	s.Helper()
-	s.Eventually(func() error {
-		if err := s.API.Get(s.Context(), client.ObjectKeyFromObject(object), object); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-		return fmt.Errorf("%s still exists", object.GetName())
-	})
-}
-
 // eventCount sums the repetitions of the events with that reason.
 func (s stage) eventCount(reason string) (count int32) {
 	s.Helper()

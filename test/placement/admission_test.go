@@ -11,7 +11,7 @@ import (
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox/operator"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func (s stage) try(fields string) error {
@@ -51,7 +51,7 @@ func TestFaultsOfASpreadAreNamed(t *testing.T) {
 		"v1beta1", "v1alpha1", 1)), "subsets[0].requiredNodeSelectorTerm.matchExpressions")
 
 	spread := s.Add(spreadOf(deployment, `subsets: [{name: ACK, maxReplicas: 20%}, {name: b}, {name: c}], `+adaptive+`147}}`))
-	s.Must(scene.Differs("warnings", "", s.Warnings()))
+	s.Must(suite.Differs("warnings", "", s.Warnings()))
 	s.Refused(s.TryPatch(spread, `spec: {targetRef: {name: other}}`), "immutable")
 	s.Patch(spread, `spec: {targetRef: {apiVersion: apps/v1beta2}}`)
 	s.Refused(s.try(strings.Replace(spreadOf(deployment, `subsets: [{name: a}]`), "name: web", "name: second", 1)), "in conflict with other WorkloadSpread")
@@ -89,5 +89,5 @@ func TestWithoutTheGateNothingIsSpread(t *testing.T) {
 	s.Must(pair.Start(s.Context(), func(o *manager.Options) { o.Gates = gates }))
 	s.Refused(s.TryPatch(spread, `spec: {subsets: [{name: b}]}`), "feature-gate WorkloadSpread is not enabled")
 	s.Patch(spread, `metadata: {labels: {still: editable}}`)
-	s.Must(scene.Differs("subset", "none", subsetOf(s.create(podOf(owner, "")))))
+	s.Must(suite.Differs("subset", "none", subsetOf(s.create(podOf(owner, "")))))
 }

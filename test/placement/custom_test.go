@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/internal/settings"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
@@ -34,7 +35,7 @@ func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
 	s.Must(admin.Create(s.Context(), stored))
 	spread := s.Add(spreadOf(shard, halves))
 	for i, want := range []string{"a", "b"} {
-		s.Must(scene.Differs("subset", want, subsetOf(s.create(podOf(owner, fmt.Sprint("web-", i))))))
+		s.Must(suite.Differs("subset", want, subsetOf(s.create(podOf(owner, fmt.Sprint("web-", i))))))
 	}
 	s.awaitCounts("web", "1/0", "1/-1")
 	s.awaitRecords("web", "web-0", "web-1")
@@ -52,7 +53,7 @@ func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
 	s.Eventually(func() error {
 		var events corev1.EventList
 		s.Must(admin.List(s.Context(), &events, client.InNamespace(stored.Namespace), client.MatchingFields{"reason": "InvalidAllowList"}))
-		return scene.Lacks(events.String(), spreadKey, stateKey, "not the JSON expected")
+		return suite.Lacks(events.String(), spreadKey, stateKey, "not the JSON expected")
 	})
 	s.Refused(s.try(spreadOf(`apiVersion: example.test/v1, kind: Other`, halves)), "not the JSON expected")
 	// The name sends this one's pods through the pipeline, though they are not the shard's.
@@ -60,7 +61,7 @@ func TestCustomKindsFollowTheAllowListsAndOutlastABadEdit(t *testing.T) {
 	s.AwaitPods(3, scene.Ready)
 	s.Must(s.API.Delete(s.Context(), s.Pods(living)[0], client.GracePeriodSeconds(0)))
 	again := s.create(podOf(owner, "web-0"))
-	s.Must(scene.Differs("subset and nodeSelector keys", "a 1", fmt.Sprint(subsetOf(again), " ", len(again.Spec.NodeSelector))))
+	s.Must(suite.Differs("subset and nodeSelector keys", "a 1", fmt.Sprint(subsetOf(again), " ", len(again.Spec.NodeSelector))))
 
 	s.Must(admin.Delete(s.Context(), stored))
 	s.awaitWaiting(spread, "KindNotAllowed", spreadKey)

@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/refit/test/replicas"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -38,7 +39,7 @@ func TestPodsCreatedAtOnceThroughTwoReplicasKeepToTheLimits(t *testing.T) {
 	owner := s.idleJob(crowd)
 	s.Add(spreadOf(job, crowdSubsets))
 	s.createCrowd(owner, "none")
-	s.Must(scene.Differs("pods", tally{"a": 37, "b": 90, "c": 73}, s.tally(subsetOf)))
+	s.Must(suite.Differs("pods", tally{"a": 37, "b": 90, "c": 73}, s.tally(subsetOf)))
 	for replica := range 2 {
 		if !slices.ContainsFunc(pair.Calls(s.Namespace, "pods"), func(c replicas.Call) bool { return c.Replica == replica }) {
 			t.Errorf("replica %d admitted no pod", replica)
@@ -114,17 +115,17 @@ func TestAReplacementTakesThePlaceOnlyOfAPodThatWent(t *testing.T) {
 		s.awaitCounts("web", "1/0", "0/-1")
 		s.Must(s.API.Delete(s.Context(), pod))
 		pod = s.create(podOf(owner, ""))
-		s.Must(scene.Differs("the replacement's subset", "a", subsetOf(pod)))
+		s.Must(suite.Differs("the replacement's subset", "a", subsetOf(pod)))
 	}
 	s.Add(`apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {selector: {}, minAvailable: 9}`)
 	s.AwaitPods(1, scene.Ready)
 	s.Eventually(func() error {
 		var budget policyv1.PodDisruptionBudget
 		s.Get("web", &budget)
-		return scene.Differs("generation", budget.Generation, budget.Status.ObservedGeneration)
+		return suite.Differs("generation", budget.Generation, budget.Status.ObservedGeneration)
 	})
 	s.Refused(s.API.SubResource("eviction").Create(s.Context(), pod, &policyv1.Eviction{}), "disruption budget")
-	s.Must(scene.Differs("the subset after a refused eviction", "b", subsetOf(s.create(podOf(owner, "")))))
+	s.Must(suite.Differs("the subset after a refused eviction", "b", subsetOf(s.create(podOf(owner, "")))))
 }
 
 func TestAnOutageStopsOnlyTheTargetsNewPods(t *testing.T) {
@@ -144,12 +145,12 @@ func TestAnOutageStopsOnlyTheTargetsNewPods(t *testing.T) {
 	s.create(podOf(s.idleJob(1), "same-name-other-kind"))
 	s.Add(`apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {` + containers + `}`)
 	s.AwaitPods(6, living)
-	s.Must(scene.Differs("calls for other pods", calls, len(pair.Calls(s.Namespace, "pods"))))
+	s.Must(suite.Differs("calls for other pods", calls, len(pair.Calls(s.Namespace, "pods"))))
 
 	s.Must(s.API.Delete(s.Context(), pods[0]))
 	s.Must(s.API.SubResource("eviction").Create(s.Context(), pods[1], &policyv1.Eviction{}))
 	s.AwaitPods(0, func(pod *corev1.Pod) bool { return subsetOf(pod) == "a" })
 	for _, call := range pair.Calls(s.Namespace, "pods") {
-		s.Must(scene.Differs("path", "/mutate-pod", call.Path))
+		s.Must(suite.Differs("path", "/mutate-pod", call.Path))
 	}
 }

@@ -50,10 +50,7 @@ func TestMain(m *testing.M) {
 	suite.Main(m, 12, sandbox.Options{PodsPerNode: 5000}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		ctx := context.Background()
 		cluster = c
-		err = operator.Install(ctx, c.Config())
-		if err == nil {
-			admin, err = client.New(c.Config(), client.Options{Scheme: scheme})
-		}
+		admin, err = suite.Install(ctx, c)
 		if err == nil {
 			pair, err = replicas.Listen(operator.As(c.Config(), "manager"))
 		}
@@ -175,7 +172,7 @@ func (s stage) tally(by func(*corev1.Pod) string) tally {
 
 func (s stage) awaitTally(by func(*corev1.Pod) string, want tally) {
 	s.Helper()
-	s.Eventually(func() error { return scene.Differs("pods", want, s.tally(by)) })
+	s.Eventually(func() error { return suite.Differs("pods", want, s.tally(by)) })
 }
 
 // awaitCounts waits for each subset's "replicas/missingReplicas", with nothing in flight.
@@ -195,7 +192,7 @@ func (s stage) awaitCounts(name string, want ...string) (spread *v1beta1.Workloa
 				}
 			}
 		}
-		return errors.Join(scene.Differs("generation", spread.Generation, spread.Status.ObservedGeneration), scene.Differs("counts", want, got))
+		return errors.Join(suite.Differs("generation", spread.Generation, spread.Status.ObservedGeneration), suite.Differs("counts", want, got))
 	})
 	return spread
 }
@@ -215,6 +212,6 @@ func (s stage) awaitWaiting(object *unstructured.Unstructured, reason string, ph
 		if waiting == nil {
 			waiting = &metav1.Condition{}
 		}
-		return errors.Join(scene.Differs("reason", reason, waiting.Reason), scene.Lacks(waiting.Message, phrases...))
+		return errors.Join(suite.Differs("reason", reason, waiting.Reason), suite.Lacks(waiting.Message, phrases...))
 	})
 }

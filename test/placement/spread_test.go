@@ -11,6 +11,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func byCost(pod *corev1.Pod) string {
@@ -31,13 +32,13 @@ func TestTheExampleSpreadFillsInOrderAndEmptiesInReverse(t *testing.T) {
 	s.awaitCounts("shop", "2/0", "3/-1")
 	var older v1alpha1.WorkloadSpread
 	s.Get("shop", &older)
-	s.Must(scene.Differs("zones in v1alpha1", []string{"zone-a"}, older.Spec.Subsets[0].RequiredNodeSelectorTerm.MatchExpressions[0].Values))
+	s.Must(suite.Differs("zones in v1alpha1", []string{"zone-a"}, older.Spec.Subsets[0].RequiredNodeSelectorTerm.MatchExpressions[0].Values))
 	_, err = s.Kubectl("", "scale", "deployment/shop", "--replicas=2")
 	s.Must(err)
 	s.awaitTally(byCost, tally{"home 200": 2})
 	table, err := s.Kubectl("", "get", "ws")
 	s.Must(err)
-	s.Must(scene.Lacks(table, "WORKLOADNAME", "Deployment"))
+	s.Must(suite.Lacks(table, "WORKLOADNAME", "Deployment"))
 }
 
 func TestPercentagesFollowThePresentReplicas(t *testing.T) {
@@ -46,7 +47,7 @@ func TestPercentagesFollowThePresentReplicas(t *testing.T) {
 	set := s.workload(cloneSet, 10)
 	s.awaitTally(byNode, tally{"a node-1": 3, "b node-2": 7})
 	spread := s.awaitCounts("web", "3/0", "7/1")
-	s.Must(scene.Differs("subsets of the only version", 2, len(spread.Status.VersionedSubsetStatuses[pub.SpreadVersionIgnored])))
+	s.Must(suite.Differs("subsets of the only version", 2, len(spread.Status.VersionedSubsetStatuses[pub.SpreadVersionIgnored])))
 	s.Patch(set, `spec: {replicas: 16}`)
 	s.awaitTally(subsetOf, tally{"a": 4, "b": 12})
 }
@@ -60,7 +61,7 @@ func TestEachVersionOfADeploymentHasTheFullLimits(t *testing.T) {
 		template: {metadata: {labels: {new: "yes"}}}}`)
 	s.awaitTally(func(pod *corev1.Pod) string { return pod.Labels["new"] + " " + byCost(pod) },
 		tally{" a 100": 2, " b 200": 1, "yes a 200": 2, "yes b 100": 1})
-	s.Must(scene.Differs("versions", 2, len(s.awaitCounts("web", "4/0", "2/-1").Status.VersionedSubsetStatuses)))
+	s.Must(suite.Differs("versions", 2, len(s.awaitCounts("web", "4/0", "2/-1").Status.VersionedSubsetStatuses)))
 	s.awaitWaiting(spread, "")
 }
 
@@ -105,7 +106,7 @@ func TestStuckPodsMoveOnOnlyUnderAdaptive(t *testing.T) {
 
 	s.Patch(web, `spec: {template: {metadata: {labels: {new: "yes"}}}}`)
 	first := s.AwaitPods(3, func(pod *corev1.Pod) bool { return pod.Labels["new"] != "" })[0]
-	s.Must(scene.Differs("the subset of a new version", "b", subsetOf(first)))
+	s.Must(suite.Differs("the subset of a new version", "b", subsetOf(first)))
 }
 
 func TestAPodGetsItsSubsetsChangesOnce(t *testing.T) {
@@ -117,11 +118,11 @@ func TestAPodGetsItsSubsetsChangesOnce(t *testing.T) {
 	s.Add(spreadOf(job, `targetFilter: {}, subsets: [`+in("a", `maxReplicas: 1, tolerations: [{key: spot, operator: Exists}],
 		preferredNodeSelector: [{weight: 5, preference: {matchExpressions: [{key: fast, operator: Exists}]}}],
 		patch: {spec: {priorityClassName: spare, containers: [{name: app, env: [{name: ZONE, value: a}]}]}}`)+`]`))
-	s.Must(scene.Differs("a dry run's subset", "none", subsetOf(s.create(podOf(owner, "dry"), client.DryRunAll))))
+	s.Must(suite.Differs("a dry run's subset", "none", subsetOf(s.create(podOf(owner, "dry"), client.DryRunAll))))
 
 	pod := s.create(podOf(owner, "first"))
 	affinity := pod.Spec.Affinity.NodeAffinity
-	s.Must(scene.Differs("pod", `{"name":"web","subset":"a"} 7 a lab.test/app:1 spot 1 1`, fmt.Sprintf("%s %d %s %s %s %d %d",
+	s.Must(suite.Differs("pod", `{"name":"web","subset":"a"} 7 a lab.test/app:1 spot 1 1`, fmt.Sprintf("%s %d %s %s %s %d %d",
 		pod.Annotations[pub.MatchedSpreadAnnotation], *pod.Spec.Priority, pod.Spec.Containers[0].Env[0].Value, pod.Spec.Containers[0].Image,
 		pod.Spec.Tolerations[len(pod.Spec.Tolerations)-1].Key, len(affinity.PreferredDuringSchedulingIgnoredDuringExecution),
 		len(affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchExpressions))))

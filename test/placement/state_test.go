@@ -14,6 +14,7 @@ import (
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -28,7 +29,7 @@ func (s stage) awaitState(name string, check func(*v1beta1.PersistentPodState) e
 		if err := s.API.Get(s.Context(), client.ObjectKey{Name: name}, state); err != nil {
 			return err
 		}
-		return errors.Join(scene.Differs("generation", state.Generation, state.Status.ObservedGeneration), check(state))
+		return errors.Join(suite.Differs("generation", state.Generation, state.Status.ObservedGeneration), check(state))
 	})
 	return state
 }
@@ -36,7 +37,7 @@ func (s stage) awaitState(name string, check func(*v1beta1.PersistentPodState) e
 func (s stage) awaitRecords(name string, pods ...string) *v1beta1.PersistentPodState {
 	s.Helper()
 	return s.awaitState(name, func(state *v1beta1.PersistentPodState) error {
-		return scene.Differs("records", pods, slices.Sorted(maps.Keys(state.Status.PodStates)))
+		return suite.Differs("records", pods, slices.Sorted(maps.Keys(state.Status.PodStates)))
 	})
 }
 
@@ -47,19 +48,19 @@ func TestTheExampleStateSendsAPodBack(t *testing.T) {
 	record, first := s.awaitRecords("db", "db-0", "db-1").Status.PodStates["db-0"], s.AwaitPods(2, scene.Ready)[0]
 	home := first.Spec.NodeName
 	homeZone := map[string]string{"node-1": "zone-a", "node-2": "zone-b", "node-3": "zone-c"}[home]
-	s.Must(scene.Differs("record", pub.PodState{NodeName: home, NodeTopologyLabels: map[string]string{zone: homeZone, corev1.LabelHostname: home}}, record))
-	s.Must(scene.Differs("a first pod's annotation", "", first.Annotations[pub.InjectedPodStateAnnotation]))
+	s.Must(suite.Differs("record", pub.PodState{NodeName: home, NodeTopologyLabels: map[string]string{zone: homeZone, corev1.LabelHostname: home}}, record))
+	s.Must(suite.Differs("a first pod's annotation", "", first.Annotations[pub.InjectedPodStateAnnotation]))
 
 	pod := s.replace("db-0")
 	s.Must(errors.Join(
-		scene.Differs("annotation", "db", pod.Annotations[pub.InjectedPodStateAnnotation]),
-		scene.Differs("nodeSelector", map[string]string{zone: homeZone}, pod.Spec.NodeSelector),
-		scene.Differs("preferences", []corev1.PreferredSchedulingTerm{{Weight: 100, Preference: corev1.NodeSelectorTerm{
+		suite.Differs("annotation", "db", pod.Annotations[pub.InjectedPodStateAnnotation]),
+		suite.Differs("nodeSelector", map[string]string{zone: homeZone}, pod.Spec.NodeSelector),
+		suite.Differs("preferences", []corev1.PreferredSchedulingTerm{{Weight: 100, Preference: corev1.NodeSelectorTerm{
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: "In", Values: []string{home}}},
 		}}}, pod.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)))
 	var older v1alpha1.PersistentPodState
 	s.Get("db", &older)
-	s.Must(scene.Differs("keys in v1alpha1", []string{zone}, older.Spec.RequiredPersistentTopology.NodeTopologyKeys))
+	s.Must(suite.Differs("keys in v1alpha1", []string{zone}, older.Spec.RequiredPersistentTopology.NodeTopologyKeys))
 }
 
 func TestRecordsFollowTheTargetsOrdinalsAndLife(t *testing.T) {
@@ -70,11 +71,11 @@ func TestRecordsFollowTheTargetsOrdinalsAndLife(t *testing.T) {
 	s.AwaitPods(2, scene.Ready)
 	state := s.Add(stateOf(native, byHost+`, persistentPodAnnotations: [{key: shard}]`))
 	s.awaitRecords("web", "web-5", "web-6")
-	s.Must(scene.Differs("keys of the nodeSelector", 1, len(s.replace("web-6").Spec.NodeSelector)))
+	s.Must(suite.Differs("keys of the nodeSelector", 1, len(s.replace("web-6").Spec.NodeSelector)))
 
 	s.Patch(s.AwaitPods(2, scene.Ready)[0], `metadata: {annotations: {shard: "7"}}`)
 	s.awaitState("web", func(state *v1beta1.PersistentPodState) error {
-		return scene.Differs("annotations", map[string]string{"shard": "7"}, state.Status.PodStates["web-5"].Annotations)
+		return suite.Differs("annotations", map[string]string{"shard": "7"}, state.Status.PodStates["web-5"].Annotations)
 	})
 	s.Patch(set, `spec: {replicas: 1}`)
 	s.awaitRecords("web", "web-5")
@@ -103,21 +104,21 @@ func TestAGeneratedStateFollowsTheAnnotations(t *testing.T) {
 	s := parallel(t)
 	set := s.Add(workloadOf(native, generate, "web", 1, ""))
 	state := s.awaitRecords("web", "web-0")
-	s.Must(scene.Differs("spec", v1beta1.PersistentPodStateSpec{
+	s.Must(suite.Differs("spec", v1beta1.PersistentPodStateSpec{
 		TargetRef:                  pub.TargetReference{APIVersion: "apps/v1", Kind: "StatefulSet", Name: "web"},
 		RequiredPersistentTopology: &v1beta1.NodeTopologyTerm{Keys: []string{"a", corev1.LabelHostname}},
 	}, state.Spec))
-	s.Must(scene.Differs("owner", set.GetUID(), state.OwnerReferences[0].UID))
+	s.Must(suite.Differs("owner", set.GetUID(), state.OwnerReferences[0].UID))
 
 	s.Must(s.API.Delete(s.Context(), state))
 	s.Patch(set, `metadata: {annotations: {kruise.io/persistent-pod-annotations: shard}}`)
 	s.awaitState("web", func(again *v1beta1.PersistentPodState) error {
-		return scene.Differs("annotations", []pub.PersistentPodAnnotation{{Key: "shard"}}, again.Spec.PersistentPodAnnotations)
+		return suite.Differs("annotations", []pub.PersistentPodAnnotation{{Key: "shard"}}, again.Spec.PersistentPodAnnotations)
 	})
 	s.Patch(set, `metadata: {annotations: {kruise.io/auto-generate-persistent-pod-state: "false"}}`)
 	s.Eventually(func() error {
 		var left v1beta1.PersistentPodStateList
-		return errors.Join(s.API.List(s.Context(), &left), scene.Differs("states", 0, len(left.Items)))
+		return errors.Join(s.API.List(s.Context(), &left), suite.Differs("states", 0, len(left.Items)))
 	})
 }
 
@@ -126,7 +127,7 @@ func TestGenerationLeavesAHandWrittenStateAlone(t *testing.T) {
 	written := s.Add(stateOf(advanced, byHost+`, persistentPodStateRetentionPolicy: WhenDeleted`))
 	set := s.Add(workloadOf(advanced, generate, "web", 1, ""))
 	s.AwaitEvent("PersistentPodStateConflict", "web")
-	s.Must(scene.Differs("generation", 1, s.awaitRecords("web", "web-0").Generation))
+	s.Must(suite.Differs("generation", 1, s.awaitRecords("web", "web-0").Generation))
 
 	s.Must(s.API.Delete(s.Context(), written))
 	s.awaitState("web", func(state *v1beta1.PersistentPodState) error {
@@ -134,7 +135,7 @@ func TestGenerationLeavesAHandWrittenStateAlone(t *testing.T) {
 		for _, owner := range state.OwnerReferences {
 			owners = append(owners, owner.UID)
 		}
-		return scene.Differs("owners", []types.UID{set.GetUID()}, owners)
+		return suite.Differs("owners", []types.UID{set.GetUID()}, owners)
 	})
 }
 

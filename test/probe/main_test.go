@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -31,12 +30,8 @@ var (
 func TestMain(m *testing.M) {
 	suite.Main(m, 8, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		scheme := apischeme.New()
-		err := operator.Install(context.Background(), c.Config())
-		if err == nil {
-			api, err = client.New(c.Config(), client.Options{Scheme: scheme})
-		}
-		if err != nil {
+		var err error
+		if api, err = suite.Install(context.Background(), c); err != nil {
 			return nil, err
 		}
 		return func() error { return running.Stop() }, restartManager(usualGates)

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -18,26 +18,26 @@ func TestNodeSpecFollowsMarkersAndPods(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	one, two := s.addPod("one"), s.addPod("two")
-	s.must(s.patch(two, `{"metadata":{"labels":{"app":"other"}}}`))
+	s.Must(s.patch(two, `{"metadata":{"labels":{"app":"other"}}}`))
 	a := s.addMarker("a", execProbe("x"), execProbe("y"))
 	beta := s.addMarker("beta", execProbe("z"))
 	entry := s.awaitSpec("one a#x", "one a#y", "one beta#z").Spec.PodProbes[0]
-	s.must(errors.Join(differs("UID", entry.UID, one.UID), differs("IP", entry.IP, "127.0.0.1")))
+	s.Must(errors.Join(suite.Differs("UID", one.UID, entry.UID), suite.Differs("IP", "127.0.0.1", entry.IP)))
 	s.awaitMatched(a, 1)
 
 	s.setProbes(a, execProbe("x"))
-	s.must(s.patch(two, `{"metadata":{"labels":{"app":"game"}}}`))
+	s.Must(s.patch(two, `{"metadata":{"labels":{"app":"game"}}}`))
 	s.awaitSpec("one a#x", "one beta#z", "two a#x", "two beta#z")
 	s.awaitMatched(a, 2)
-	s.must(api.Delete(t.Context(), a))
-	s.awaitGone(a)
+	s.Must(api.Delete(t.Context(), a))
+	s.AwaitGone(api, a)
 	object := s.awaitSpec("one beta#z", "two beta#z")
 
-	s.must(s.patch(object, `{"spec":{"podProbes":null}}`))
+	s.Must(s.patch(object, `{"spec":{"podProbes":null}}`))
 	s.awaitSpec("one beta#z", "two beta#z")
-	s.must(api.Delete(t.Context(), object))
+	s.Must(api.Delete(t.Context(), object))
 	s.awaitSpec("one beta#z", "two beta#z")
-	s.must(s.patch(one, `{"metadata":{"labels":null}}`))
+	s.Must(s.patch(one, `{"metadata":{"labels":null}}`))
 	s.awaitSpec("two beta#z")
 	s.patchStatus(two, `{"phase":"Succeeded"}`)
 	s.awaitSpec()
@@ -51,12 +51,12 @@ func TestNodePodProbeComesWithAReadyNodeAndGoesWithIt(t *testing.T) {
 	s.addPod("a")
 	marker := s.addMarker("m", execProbe("x"))
 	s.awaitMatched(marker, 1)
-	s.awaitGone(nodeProbes(s.node))
+	s.AwaitGone(api, nodeProbes(s.node))
 	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
-	s.must(api.Status().Patch(t.Context(), s.node, ready))
+	s.Must(api.Status().Patch(t.Context(), s.node, ready))
 	object := s.awaitSpec("a m#x")
-	s.must(api.Delete(t.Context(), s.node))
-	s.awaitGone(object)
+	s.Must(api.Delete(t.Context(), s.node))
+	s.AwaitGone(api, object)
 	s.awaitMatched(marker, 0)
 }
 
@@ -69,7 +69,7 @@ func (s *scene) report(node *corev1.Node, pod *corev1.Pod, states ...string) {
 	}
 	patch := fmt.Appendf(nil, `{"status":{"podProbeStatuses":[{"namespace":%q,"name":%q,"uid":%q,"probeStates":[%s]}]}}`,
 		pod.Namespace, pod.Name, pod.UID, strings.Join(states, ","))
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		return api.Status().Patch(s.Context(), nodeProbes(node), client.RawPatch(types.MergePatchType, patch))
 	})
 }
@@ -82,7 +82,7 @@ func TestOnlyThePodsOwnNodeSpeaksForIt(t *testing.T) {
 	s.report(s.addNode("other-"+s.namespace, yes, nil), pod, "m#y=Succeeded")
 	s.report(s.node, pod, "m=Failed", "#=Failed", "gone#x=Failed", "m#y=Odd", "m#x=Succeeded")
 	s.awaitMark(pod, "x", yes)
-	s.must(errors.Join(differs("label y", pod.Labels["y"], ""), differs("conditions", len(pod.Status.Conditions), 2)))
+	s.Must(errors.Join(suite.Differs("label y", "", pod.Labels["y"]), suite.Differs("conditions", 2, len(pod.Status.Conditions))))
 }
 
 func TestANodeCannotStoreATimeThatClientsCannotRead(t *testing.T) {
@@ -94,9 +94,9 @@ func TestANodeCannotStoreATimeThatClientsCannotRead(t *testing.T) {
 			return api.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
 				`{"status":{"podProbeStatuses":[{"namespace":"a","name":"a","uid":"a","probeStates":[{"name":"m#x","state":"Failed",%q:%q}]}]}}`, field, value)))
 		}
-		s.must(store("2020-01-01T00:00:00.5+02:00"))
+		s.Must(store("2020-01-01T00:00:00.5+02:00"))
 		for _, value := range []string{"2020-01-01t00:00:00z", "2020-01-01T00:00:00+99:99", "2020-02-30T00:00:00Z", "2020-01-01T24:00:00Z"} {
-			s.refused(store(value), http.StatusUnprocessableEntity, field)
+			s.RefusedAs(store(value), http.StatusUnprocessableEntity, field)
 		}
 	}
 }
@@ -111,15 +111,7 @@ func TestPodsOnVirtualNodesAreMarkedFromTheirConditions(t *testing.T) {
 		s.patchStatus(pod, `{"conditions":[{"type":"test/x","status":"`+string(status)+`"}]}`)
 		s.awaitMark(pod, "x", status)
 	}
-	s.awaitGone(nodeProbes(s.node))
-}
-
-func (s *scene) refused(err error, code int32, phrase string) {
-	s.Helper()
-	var refusal *apierrors.StatusError
-	if !errors.As(err, &refusal) || refusal.ErrStatus.Code != code || !strings.Contains(err.Error(), phrase) {
-		s.Errorf("got %v, want code %d and %q", err, code, phrase)
-	}
+	s.AwaitGone(api, nodeProbes(s.node))
 }
 
 func TestAdmissionRefusesBadMarkers(t *testing.T) {
@@ -127,10 +119,10 @@ func TestAdmissionRefusesBadMarkers(t *testing.T) {
 	s := newScene(t)
 	probe := execProbe("x")
 	probe.PodConditionType = "Ready"
-	s.refused(api.Create(t.Context(), s.marker("m", probe)), http.StatusBadRequest, "spec.probes[0].podConditionType")
+	s.RefusedAs(api.Create(t.Context(), s.marker("m", probe)), http.StatusBadRequest, "spec.probes[0].podConditionType")
 	marker := s.addMarker("m", execProbe("x"))
-	s.refused(s.patch(marker, `{"spec":{"selector":{"matchLabels":{"app":"other"}}}}`), http.StatusBadRequest, "selector must be immutable")
-	s.refused(s.patch(marker, `{"spec":{"probes":[{"name":"x","containerName":"app","probe":{"tcpSocket":{"port":99999999999}}}]}}`),
+	s.RefusedAs(s.patch(marker, `{"spec":{"selector":{"matchLabels":{"app":"other"}}}}`), http.StatusBadRequest, "selector must be immutable")
+	s.RefusedAs(s.patch(marker, `{"spec":{"probes":[{"name":"x","containerName":"app","probe":{"tcpSocket":{"port":99999999999}}}]}}`),
 		http.StatusBadRequest, "port")
 }
 
@@ -140,14 +132,14 @@ func TestGateOffLeavesMarkersEditableAndDeletable(t *testing.T) {
 	marker := s.addMarker("m", execProbe("x"))
 	s.awaitMatched(marker, 1)
 	s.awaitSpec("a m#x")
-	s.must(restartManager("PodProbeMarkerGate=false"))
-	t.Cleanup(func() { s.must(restartManager(usualGates)) })
+	s.Must(restartManager("PodProbeMarkerGate=false"))
+	t.Cleanup(func() { s.Must(restartManager(usualGates)) })
 	const phrase = "feature-gate PodProbeMarkerGate is not enabled"
-	s.refused(api.Create(t.Context(), s.marker("new", execProbe("x"))), http.StatusForbidden, phrase)
-	s.refused(s.patch(marker, `{"spec":{"probes":[]}}`), http.StatusForbidden, phrase)
-	s.must(s.patch(marker, `{"metadata":{"labels":{"team":"a"}}}`))
-	s.must(api.Delete(t.Context(), marker))
-	s.awaitGone(marker)
+	s.RefusedAs(api.Create(t.Context(), s.marker("new", execProbe("x"))), http.StatusForbidden, phrase)
+	s.RefusedAs(s.patch(marker, `{"spec":{"probes":[]}}`), http.StatusForbidden, phrase)
+	s.Must(s.patch(marker, `{"metadata":{"labels":{"team":"a"}}}`))
+	s.Must(api.Delete(t.Context(), marker))
+	s.AwaitGone(api, marker)
 }
 
 func TestManagerRestartAndUnrelatedPodsCostNoWrites(t *testing.T) {
@@ -157,12 +149,12 @@ func TestManagerRestartAndUnrelatedPodsCostNoWrites(t *testing.T) {
 	s.awaitSpec("a m#x")
 	s.report(s.node, pod, "m#x=Succeeded")
 	s.awaitMark(pod, "x", yes)
-	s.must(running.Stop())
+	s.Must(running.Stop())
 	ours := []string{"/namespaces/" + s.namespace + "/", "/nodepodprobes/" + s.node.Name}
 	before, reads := managerRequests.Writes(ours...), len(managerRequests.About("GET /api/v1/namespaces/"+s.namespace+"/pods/a"))
-	s.must(restartManager(usualGates))
-	s.eventually(func() error {
-		return differs("the pod was checked", len(managerRequests.About("GET /api/v1/namespaces/"+s.namespace+"/pods/a")) > reads, true)
+	s.Must(restartManager(usualGates))
+	s.Eventually(func() error {
+		return suite.Differs("the pod was checked", true, len(managerRequests.About("GET /api/v1/namespaces/"+s.namespace+"/pods/a")) > reads)
 	})
 
 	// Work that was queued later has passed through all three controllers.

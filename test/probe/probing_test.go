@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/test/suite"
 )
 
 const yes, no = corev1.ConditionTrue, corev1.ConditionFalse
@@ -27,16 +28,16 @@ func TestExampleMarksAPodBothWays(t *testing.T) {
 	s.startAgent()
 	pod, marker := s.addPod("a"), &v1alpha1.PodProbeMarker{}
 	manifest, err := os.ReadFile("../../examples/node/probes.yaml")
-	s.must(errors.Join(err, yaml.UnmarshalStrict(manifest, marker)))
+	s.Must(errors.Join(err, yaml.UnmarshalStrict(manifest, marker)))
 	marker.Namespace = s.namespace
-	s.must(api.Create(t.Context(), marker))
+	s.Must(api.Create(t.Context(), marker))
 	expect := func(status corev1.ConditionStatus, message, label, cost string) {
 		t.Helper()
 		await(s, pod, func() error {
 			condition := conditionOf(pod, "example.com/idle")
-			return errors.Join(differs("condition", condition.Status, status), differs("message", condition.Message, message),
-				differs("times are missing", condition.LastProbeTime.IsZero() || condition.LastTransitionTime.IsZero(), false),
-				differs("label", pod.Labels["example.com/idle"], label), differs("cost", pod.Annotations[corev1.PodDeletionCost], cost))
+			return errors.Join(suite.Differs("condition", status, condition.Status), suite.Differs("message", message, condition.Message),
+				suite.Differs("times are missing", false, condition.LastProbeTime.IsZero() || condition.LastTransitionTime.IsZero()),
+				suite.Differs("label", label, pod.Labels["example.com/idle"]), suite.Differs("cost", cost, pod.Annotations[corev1.PodDeletionCost]))
 		})
 	}
 	expect(yes, "good", "true", "-10")
@@ -47,7 +48,7 @@ func TestExampleMarksAPodBothWays(t *testing.T) {
 	s.setFailing("sh", false)
 	expect(yes, "good", "true", "-10")
 
-	s.must(s.patch(pod, `{"metadata":{"labels":{"example.com/idle":null},"annotations":null}}`))
+	s.Must(s.patch(pod, `{"metadata":{"labels":{"example.com/idle":null},"annotations":null}}`))
 	expect(yes, "good", "true", "-10")
 }
 
@@ -71,18 +72,18 @@ func TestProbesOfOneContainerKeepTheirOwnResults(t *testing.T) {
 	for probe, want := range map[string]corev1.ConditionStatus{"up": yes, "down": no, "tcp": yes, "http": yes} {
 		s.awaitMark(pod, probe, want)
 	}
-	s.must(differs("message", s.awaitMark(pod, "hang", no).Message, "command timed out after 1s"))
+	s.Must(suite.Differs("message", "command timed out after 1s", s.awaitMark(pod, "hang", no).Message))
 	s.awaitEvent("ProbeSkipped", "podprobemarker-controller",
 		`Probe "lost" does not run on pod a: container "app" has no port named "other"; declare it or give the number`)
 
 	sick.Store(true)
-	s.must(differs("message", s.awaitMark(pod, "http", no).Message, "HTTP probe failed with statuscode: 503"))
+	s.Must(suite.Differs("message", "HTTP probe failed with statuscode: 503", s.awaitMark(pod, "http", no).Message))
 	s.awaitMark(pod, "tcp", yes)
 	server.Close()
 	s.awaitMark(pod, "tcp", no)
 	await(s, pod, func() error {
-		return errors.Join(differs("label of a probe that cannot run", pod.Labels["absent"], ""),
-			differs("its cause is named", strings.Contains(conditionOf(pod, "test/absent").Message, "executable file not found"), true))
+		return errors.Join(suite.Differs("label of a probe that cannot run", "", pod.Labels["absent"]),
+			suite.Differs("its cause is named", true, strings.Contains(conditionOf(pod, "test/absent").Message, "executable file not found")))
 	})
 }
 
@@ -101,9 +102,9 @@ func TestSteadyProbesCostNoWritesAndNoListings(t *testing.T) {
 	s.awaitMoreRuns("count", 1)
 	writes, listings := len(s.agentRequests.Writes("/nodepodprobes/")), s.runtime.Calls("ListContainers")
 	s.awaitMoreRuns("count", 4)
-	s.must(errors.Join(differs("status writes", len(s.agentRequests.Writes("/nodepodprobes/")), writes),
-		differs("listings", s.runtime.Calls("ListContainers"), listings),
-		differs("other writes", len(s.probeWrites()), len(s.agentRequests.Writes("/nodepodprobes/"+s.node.Name+"/status", "/events")))))
+	s.Must(errors.Join(suite.Differs("status writes", writes, len(s.agentRequests.Writes("/nodepodprobes/"))),
+		suite.Differs("listings", listings, s.runtime.Calls("ListContainers")),
+		suite.Differs("other writes", len(s.agentRequests.Writes("/nodepodprobes/"+s.node.Name+"/status", "/events")), len(s.probeWrites()))))
 }
 
 func TestRestartsOfAgentAndRuntimeFlipNothing(t *testing.T) {
@@ -125,7 +126,7 @@ func TestRestartsOfAgentAndRuntimeFlipNothing(t *testing.T) {
 	s.runtime.Resume()
 	s.awaitMoreRuns("up", 2)
 	s.awaitMark(pod, "up", yes)
-	s.must(errors.Join(differs("the agent's writes", len(s.probeWrites()), writes), differs("the pod's version", pod.ResourceVersion, version)))
+	s.Must(errors.Join(suite.Differs("the agent's writes", writes, len(s.probeWrites())), suite.Differs("the pod's version", version, pod.ResourceVersion)))
 }
 
 func TestResultsFollowTheContainer(t *testing.T) {
@@ -139,13 +140,13 @@ func TestResultsFollowTheContainer(t *testing.T) {
 	s.awaitMark(pod, "up", yes)
 
 	s.runtime.Exit(first.ID)
-	s.must(differs("message", s.awaitMark(pod, "up", no).Message, "Container(app) is Non-running"))
+	s.Must(suite.Differs("message", "Container(app) is Non-running", s.awaitMark(pod, "up", no).Message))
 	runs := s.runsOf("up")
 	s.startContainer(pod, 2, time.Now())
 	await(s, pod, func() error {
-		return errors.Join(differs("label while Unknown", pod.Labels["up"], ""), differs("message", conditionOf(pod, "test/up").Message, ""))
+		return errors.Join(suite.Differs("label while Unknown", "", pod.Labels["up"]), suite.Differs("message", "", conditionOf(pod, "test/up").Message))
 	})
-	s.must(differs("runs within the delay", s.runsOf("up"), runs))
+	s.Must(suite.Differs("runs within the delay", runs, s.runsOf("up")))
 	probe.Probe.InitialDelaySeconds = 0
 	s.setProbes(marker, probe)
 	s.awaitMark(pod, "up", yes)
@@ -158,7 +159,7 @@ func TestEditsApplyAtOnce(t *testing.T) {
 	pod, probe := s.addPod("a"), execProbe("hang")
 	probe.Probe.TimeoutSeconds, probe.Probe.PeriodSeconds = 3600, 3600
 	marker := s.addMarker("m", probe)
-	s.eventually(func() error { return differs("runs", s.runsOf("hang"), 1) })
+	s.Eventually(func() error { return suite.Differs("runs", 1, s.runsOf("hang")) })
 	probe.Probe.Exec = &corev1.ExecAction{Command: []string{"up"}}
 	s.setProbes(marker, probe)
 	s.awaitMark(pod, "hang", yes)
@@ -168,9 +169,9 @@ func TestEditsApplyAtOnce(t *testing.T) {
 	s.setProbes(marker, probe)
 	s.awaitMark(pod, "hang", no)
 
-	s.must(api.Delete(t.Context(), marker))
-	s.awaitGone(marker)
+	s.Must(api.Delete(t.Context(), marker))
+	s.AwaitGone(api, marker)
 	object := s.awaitSpec()
-	await(s, object, func() error { return differs("statuses", len(object.Status.PodProbeStatuses), 0) })
+	await(s, object, func() error { return suite.Differs("statuses", 0, len(object.Status.PodProbeStatuses)) })
 	s.awaitMark(pod, "hang", no)
 }

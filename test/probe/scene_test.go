@@ -9,24 +9,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/v1alpha1"
-	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
 // scene is a namespace and a node of a test's own. Its pods' address is loopback.
 type scene struct {
-	*testing.T
+	suite.Test
 
 	namespace     string
 	node          *corev1.Node
@@ -41,22 +39,10 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	t.Helper()
-	s := &scene{T: t, namespace: sandboxtest.Namespace(t, cluster.Config()), runtime: critest.Start(t), failing: map[string]bool{}, runs: map[string]int{}}
+	s := &scene{Test: suite.Test{TB: t}, namespace: sandboxtest.Namespace(t, cluster.Config()), runtime: critest.Start(t), failing: map[string]bool{}, runs: map[string]int{}}
 	s.node = s.addNode("node-"+s.namespace, corev1.ConditionTrue, nil)
 	s.runtime.OnExec(s.exec)
 	return s
-}
-
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *scene) eventually(check func() error) {
-	s.Helper()
-	sandboxtest.Eventually(s, check)
 }
 
 func (s *scene) exec(ctx context.Context, _ critest.Container, command []string) (*runtimeapi.ExecSyncResponse, error) {
@@ -93,14 +79,7 @@ func (s *scene) runsOf(command string) int {
 func (s *scene) awaitMoreRuns(command string, more int) {
 	s.Helper()
 	want := s.runsOf(command) + more
-	s.eventually(func() error { return differs("enough runs of "+command, s.runsOf(command) >= want, true) })
-}
-
-func differs[T comparable](what string, got, want T) error {
-	if got != want {
-		return fmt.Errorf("%s: got %v, want %v", what, got, want)
-	}
-	return nil
+	s.Eventually(func() error { return suite.Differs("enough runs of "+command, true, s.runsOf(command) >= want) })
 }
 
 func (s *scene) addNode(name string, ready corev1.ConditionStatus, labels map[string]string) *corev1.Node {
@@ -109,25 +88,12 @@ func (s *scene) addNode(name string, ready corev1.ConditionStatus, labels map[st
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}},
 	}
-	s.must(api.Create(s.Context(), node))
+	s.Must(api.Create(s.Context(), node))
 	return node
 }
 
 func (s *scene) startAgent() (stop func()) {
-	options := agent.DefaultOptions()
-	options.Node, options.Runtime, options.Logger = s.node.Name, s.runtime.Location, logr.Discard()
-	options.Addr, options.EnablePprof = "", false
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- agent.Run(ctx, recorded(&s.agentRequests), options) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			s.Errorf("the agent: %v", err)
-		}
-	})
-	s.Cleanup(stop)
-	return stop
+	return suite.StartAgent(s, recorded(&s.agentRequests), suite.AgentOptions(s.node.Name, s.runtime))
 }
 
 // addPod starts a pod labelled app=game, with a container named app.
@@ -137,7 +103,7 @@ func (s *scene) addPod(name string, ports ...corev1.ContainerPort) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name, Labels: map[string]string{"app": "game"}},
 		Spec:       corev1.PodSpec{NodeName: s.node.Name, Containers: []corev1.Container{{Name: "app", Image: "app:1", Ports: ports}}},
 	}
-	s.must(api.Create(s.Context(), pod))
+	s.Must(api.Create(s.Context(), pod))
 	s.startContainer(pod, 0, time.Now().Add(-time.Minute))
 	return pod
 }
@@ -152,7 +118,7 @@ func (s *scene) startContainer(pod *corev1.Pod, restarts int32, at time.Time) cr
 
 func (s *scene) patchStatus(pod *corev1.Pod, status string) {
 	s.Helper()
-	s.must(api.Status().Patch(s.Context(), pod, client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":`+status+`}`))))
+	s.Must(api.Status().Patch(s.Context(), pod, client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":`+status+`}`))))
 }
 
 func (s *scene) patch(object client.Object, patch string) error {
@@ -184,7 +150,7 @@ func (s *scene) marker(name string, probes ...v1alpha1.PodContainerProbe) *v1alp
 func (s *scene) addMarker(name string, probes ...v1alpha1.PodContainerProbe) *v1alpha1.PodProbeMarker {
 	s.Helper()
 	marker := s.marker(name, probes...)
-	s.must(api.Create(s.Context(), marker))
+	s.Must(api.Create(s.Context(), marker))
 	return marker
 }
 
@@ -192,7 +158,7 @@ func (s *scene) setProbes(marker *v1alpha1.PodProbeMarker, probes ...v1alpha1.Po
 	s.Helper()
 	before := marker.DeepCopy()
 	marker.Spec.Probes = probes
-	s.must(api.Patch(s.Context(), marker, client.MergeFrom(before)))
+	s.Must(api.Patch(s.Context(), marker, client.MergeFrom(before)))
 }
 
 // await reads the object afresh until the check passes.
@@ -202,20 +168,13 @@ func await[T any, P interface {
 }](s *scene, object P, check func() error) {
 	s.Helper()
 	key := client.ObjectKeyFromObject(object)
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		fresh := P(new(T))
 		if err := api.Get(s.Context(), key, fresh); err != nil {
 			return err
 		}
 		*object = *fresh
 		return check()
-	})
-}
-
-func (s *scene) awaitGone(object client.Object) {
-	s.Helper()
-	s.eventually(func() error {
-		return differs(object.GetName()+" has gone", apierrors.IsNotFound(api.Get(s.Context(), client.ObjectKeyFromObject(object), object)), true)
 	})
 }
 
@@ -232,7 +191,7 @@ func conditionOf(pod *corev1.Pod, kind string) corev1.PodCondition {
 func (s *scene) awaitMark(pod *corev1.Pod, probe string, want corev1.ConditionStatus) corev1.PodCondition {
 	s.Helper()
 	await(s, pod, func() error {
-		return errors.Join(differs("label "+probe, pod.Labels[probe], string(want)), differs("condition "+probe, conditionOf(pod, "test/"+probe).Status, want))
+		return errors.Join(suite.Differs("label "+probe, string(want), pod.Labels[probe]), suite.Differs("condition "+probe, want, conditionOf(pod, "test/"+probe).Status))
 	})
 	return conditionOf(pod, "test/"+probe)
 }
@@ -240,8 +199,8 @@ func (s *scene) awaitMark(pod *corev1.Pod, probe string, want corev1.ConditionSt
 func (s *scene) awaitMatched(marker *v1alpha1.PodProbeMarker, pods int64) {
 	s.Helper()
 	await(s, marker, func() error {
-		return errors.Join(differs("finalizers", len(marker.Finalizers), 1),
-			differs("status", marker.Status, v1alpha1.PodProbeMarkerStatus{ObservedGeneration: marker.Generation, MatchedPods: pods}))
+		return errors.Join(suite.Differs("finalizers", 1, len(marker.Finalizers)),
+			suite.Differs("status", v1alpha1.PodProbeMarkerStatus{ObservedGeneration: marker.Generation, MatchedPods: pods}, marker.Status))
 	})
 }
 
@@ -261,20 +220,23 @@ func (s *scene) awaitSpec(want ...string) *v1alpha1.NodePodProbe {
 			}
 		}
 		slices.Sort(got)
-		return differs("probes", fmt.Sprintf("%q", got), fmt.Sprintf("%q", want))
+		return suite.Differs("probes", fmt.Sprintf("%q", want), fmt.Sprintf("%q", got))
 	})
 	return object
 }
 
 func (s *scene) awaitEvent(reason, source, message string) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		var events corev1.EventList
 		if err := api.List(s.Context(), &events, client.InNamespace(s.namespace)); err != nil {
 			return err
 		}
-		return differs("event "+reason+" exists", slices.ContainsFunc(events.Items, func(e corev1.Event) bool {
-			return e.Reason == reason && e.Source.Component == source && e.Message == message
-		}), true)
+		return suite.Differs("event "+reason+" exists",
+
+			true, slices.ContainsFunc(events.Items, func(e corev1.Event) bool {
+				return e.Reason == reason && e.Source.Component == source && e.Message == message
+			}))
+
 	})
 }

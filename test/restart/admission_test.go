@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,14 +14,8 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/test/suite"
 )
-
-func refused(s *scene, err error, code int32, phrase string) {
-	s.t.Helper()
-	if status, ok := errors.AsType[*apierrors.StatusError](err); !ok || status.Status().Code != code || !strings.Contains(err.Error(), phrase) {
-		s.t.Errorf("got %v, want %d with %q", err, code, phrase)
-	}
-}
 
 func TestAdmissionTiesARequestToItsPodInBothVersions(t *testing.T) {
 	s := newScene(t)
@@ -30,22 +23,22 @@ func TestAdmissionTiesARequestToItsPodInBothVersions(t *testing.T) {
 	beta := s.draft(`containers: [{name: app}]`)
 	alpha := &v1alpha1.ContainerRecreateRequest{ObjectMeta: *beta.ObjectMeta.DeepCopy(), Spec: *beta.Spec.DeepCopy()}
 	alpha.Annotations = map[string]string{v1alpha1.RecreateDrainAnnotation: "2020-01-01T00:00:00Z"}
-	s.must(errors.Join(api.Create(t.Context(), beta), api.Create(t.Context(), alpha)))
+	s.Must(errors.Join(api.Create(t.Context(), beta), api.Create(t.Context(), alpha)))
 
 	want := s.draft(`strategy: {failurePolicy: Fail, terminationGracePeriodSeconds: 7}, containers: [{name: app, preStop: {exec: {command: [/drain]}},
 		statusContext: {restartCount: 0, containerID: "` + pod.Status.ContainerStatuses[0].ContainerID + `"}}]`)
 	labels := map[string]string{pub.RecreatePodUIDLabel: string(pod.UID), pub.RecreateNodeLabel: s.namespace, pub.RecreateActiveLabel: "true"}
-	same(s, "specs", []pub.ContainerRecreateRequestSpec{alpha.Spec, beta.Spec}, []pub.ContainerRecreateRequestSpec{want.Spec, want.Spec})
-	same(s, "labels", []map[string]string{alpha.Labels, beta.Labels}, []map[string]string{labels, labels})
-	same(s, "annotations taken over from another request", len(alpha.Annotations), 0)
+	suite.Same(s, "specs", []pub.ContainerRecreateRequestSpec{want.Spec, want.Spec}, []pub.ContainerRecreateRequestSpec{alpha.Spec, beta.Spec})
+	suite.Same(s, "labels", []map[string]string{labels, labels}, []map[string]string{alpha.Labels, beta.Labels})
+	suite.Same(s, "annotations taken over from another request", 0, len(alpha.Annotations))
 
 	for patch, phrase := range map[string]string{
 		`{"spec":{"activeDeadlineSeconds":5}}`:                               "is immutable",
 		`{"metadata":{"labels":{"crr.apps.kruise.io/node-name":"another"}}}`: "immutable label",
 		`{"metadata":{"labels":{"crr.apps.kruise.io/pod-uid":null}}}`:        "immutable label",
 	} {
-		refused(s, api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(patch))), 403, phrase)
-		refused(s, api.Patch(t.Context(), beta, client.RawPatch(types.MergePatchType, []byte(patch))), 403, phrase)
+		s.RefusedAs(api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(patch))), 403, phrase)
+		s.RefusedAs(api.Patch(t.Context(), beta, client.RawPatch(types.MergePatchType, []byte(patch))), 403, phrase)
 	}
 }
 
@@ -64,9 +57,9 @@ func TestAdmissionNamesWhatIsWrong(t *testing.T) {
 	} {
 		status := pod.Status
 		pod.ObjectMeta, pod.Spec.Containers = metav1.ObjectMeta{Namespace: s.namespace, Name: name}, app
-		s.must(api.Create(t.Context(), &pod))
+		s.Must(api.Create(t.Context(), &pod))
 		pod.Status = status
-		s.must(api.Status().Update(t.Context(), &pod))
+		s.Must(api.Status().Update(t.Context(), &pod))
 	}
 	const one = `containers: [{name: app}], `
 	for spec, phrase := range map[string]string{
@@ -91,7 +84,7 @@ func TestAdmissionNamesWhatIsWrong(t *testing.T) {
 		`containers: [{name: setup}]`:                         "init containers cannot be restarted",
 		`containers: [{name: app, preStop: {}}]`:              "ready-only fields",
 	} {
-		refused(s, api.Create(t.Context(), s.draft(spec)), 400, phrase)
+		s.RefusedAs(api.Create(t.Context(), s.draft(spec)), 400, phrase)
 	}
 }
 
@@ -99,9 +92,9 @@ func TestTheExampleIsAdmitted(t *testing.T) {
 	s := newScene(t)
 	s.pod(twoContainers)
 	text, err := os.ReadFile("../../examples/node/restart.yaml")
-	s.must(err)
+	s.Must(err)
 	var r request
-	s.must(yaml.UnmarshalStrict(text, &r))
+	s.Must(yaml.UnmarshalStrict(text, &r))
 	r.Namespace, r.Spec.PodName = s.namespace, "web"
-	s.must(api.Create(t.Context(), &r))
+	s.Must(api.Create(t.Context(), &r))
 }

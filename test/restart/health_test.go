@@ -13,10 +13,10 @@ import (
 )
 
 func (s *scene) serves(url string, code int, phrase string) {
-	s.t.Helper()
-	sandboxtest.Eventually(s.t, func() error {
-		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, url, nil)
-		s.must(err)
+	s.Helper()
+	sandboxtest.Eventually(s, func() error {
+		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, url, nil)
+		s.Must(err)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err
@@ -33,7 +33,7 @@ func (s *scene) serves(url string, code int, phrase string) {
 func TestTheAgentOutlivesItsRuntimeAndSaysWhatIsMissing(t *testing.T) {
 	s := newScene(t)
 	port, err := sandbox.FreePort()
-	s.must(err)
+	s.Must(err)
 	address := fmt.Sprintf("127.0.0.1:%d", port)
 	s.runtime.Stop()
 	s.startAgent(func(o *agent.Options) { o.Addr = address })

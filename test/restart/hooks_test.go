@@ -14,6 +14,7 @@ import (
 
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
+	"refit.dev/refit/test/suite"
 )
 
 func withHook(hook string) string {
@@ -24,7 +25,7 @@ func withHook(hook string) string {
 func (s *scene) listen() (port uint16, paths chan string) {
 	paths = make(chan string, 8)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { paths <- r.URL.RequestURI() }))
-	s.t.Cleanup(server.Close)
+	s.Cleanup(server.Close)
 	return netip.MustParseAddrPort(server.Listener.Addr().String()).Port(), paths
 }
 
@@ -39,8 +40,8 @@ func TestAFailingExecHookIsReportedWithoutItsOutput(t *testing.T) {
 	s.pod(withHook(`{exec: {command: [/drain, "a b; c"]}}`))
 	s.completed(s.request(`containers: [{name: app}]`), "app:Succeeded", "")
 	s.completed(s.request(`containers: [{name: app}], strategy: {terminationGracePeriodSeconds: 0}`), "app:Succeeded", "")
-	same(s, "hooks run, of which none without a grace period", len(commands), 1)
-	same(s, "command", <-commands, []string{"/drain", "a b; c"})
+	suite.Same(s, "hooks run, of which none without a grace period", 1, len(commands))
+	suite.Same(s, "command", []string{"/drain", "a b; c"}, <-commands)
 	if event := s.event("FailedPreStopHook", "did not exit with code 0"); strings.Contains(event.Message, "hunter2") {
 		t.Errorf("the event says %q", event.Message)
 	}
@@ -52,10 +53,10 @@ func TestAnHTTPHookReachesThePodByANamedPort(t *testing.T) {
 	port, paths := s.listen()
 	s.pod(fmt.Sprintf(`containers: [{name: app, image: "app:1", ports: [{name: admin, containerPort: %d}], lifecycle: {preStop: {httpGet: {port: admin, path: "/quit?now=1"}}}}]`, port))
 	r := s.request(`containers: [{name: app}]`)
-	same(s, "the copied port", r.Spec.Containers[0].Ports[0].Name+" "+r.Spec.Containers[0].PreStop.HTTPGet.Port.String(), "admin admin")
+	suite.Same(s, "the copied port", "admin admin", r.Spec.Containers[0].Ports[0].Name+" "+r.Spec.Containers[0].PreStop.HTTPGet.Port.String())
 	s.completed(r, "app:Succeeded", "")
-	same(s, "requests", len(paths), 1)
-	same(s, "path", <-paths, "/quit?now=1")
+	suite.Same(s, "requests", 1, len(paths))
+	suite.Same(s, "path", "/quit?now=1", <-paths)
 }
 
 func TestAHookMayNameOnlyPermittedHosts(t *testing.T) {
@@ -65,12 +66,12 @@ func TestAHookMayNameOnlyPermittedHosts(t *testing.T) {
 	s.pod(withHook(fmt.Sprintf(`{httpGet: {host: localhost, port: %d}}`, port)))
 	s.completed(s.request(`containers: [{name: app}]`), "app:Succeeded", "")
 	s.event("FailedPreStopHook", "--prestop-hosts")
-	same(s, "requests", len(paths), 0)
+	suite.Same(s, "requests", 0, len(paths))
 
 	stop()
 	s.startAgent(func(o *agent.Options) { o.Restart.HookHosts = []string{"localhost"} })
 	s.completed(s.request(`containers: [{name: app}]`), "app:Succeeded", "")
-	same(s, "requests", len(paths), 1)
+	suite.Same(s, "requests", 1, len(paths))
 }
 
 func TestASleepHookUsesUpTheGracePeriodButLeavesTwoSeconds(t *testing.T) {
@@ -82,5 +83,5 @@ func TestASleepHookUsesUpTheGracePeriodButLeavesTwoSeconds(t *testing.T) {
 	if took := time.Since(began); took < 3*time.Second {
 		t.Errorf("completed after only %s", took)
 	}
-	same(s, "stops", s.stopped(), []stopped{{"app", 2}})
+	suite.Same(s, "stops", []stopped{{"app", 2}}, s.stopped())
 }

@@ -36,8 +36,8 @@ type kubelet struct {
 }
 
 type stopped struct {
-	name  string
-	grace int64
+	Name  string
+	Grace int64
 }
 
 func (k *kubelet) change(edit func()) {

@@ -6,10 +6,8 @@ import (
 	"context"
 	"testing"
 
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/test/suite"
@@ -23,14 +21,9 @@ var (
 func TestMain(m *testing.M) {
 	suite.Main(m, 6, sandbox.Options{Nodes: 1}, func(c *sandbox.Cluster) (func() error, error) {
 		cluster = c
-		ctx, scheme := context.Background(), apischeme.New()
-		err := operator.Install(ctx, c.Config())
-		if err != nil {
-			return nil, err
-		}
-		config := c.Config()
-		config.WarningHandlerWithContext = rest.NoWarnings{}
-		if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+		ctx := context.Background()
+		var err error
+		if api, err = suite.Install(ctx, c); err != nil {
 			return nil, err
 		}
 		manager, err := operator.Start(ctx, c.Config())

@@ -18,13 +18,14 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/agent/critest"
+	"refit.dev/refit/test/suite"
 )
 
 // cloneSet returns the set and its one pod, whose container app reads a label and an annotation.
 func (s *scene) cloneSet() (*v1beta1.CloneSet, *corev1.Pod) {
-	s.t.Helper()
+	s.Helper()
 	set := &v1beta1.CloneSet{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"}}
-	s.must(yaml.UnmarshalStrict([]byte(`
+	s.Must(yaml.UnmarshalStrict([]byte(`
 selector: {matchLabels: {app: web}}
 updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceIfPossible}}
 template:
@@ -38,27 +39,27 @@ template:
       - {name: B, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['note']"}}}
       - {name: A, valueFrom: {fieldRef: {fieldPath: "metadata.labels['mode']"}}}
     - {name: db, image: "lab.test/app:1"}`), &set.Spec))
-	s.must(api.Create(s.t.Context(), set))
+	s.Must(api.Create(s.Context(), set))
 	await(s, set, "a ready pod", func() bool { return set.Status.ReadyReplicas == 1 })
 	var pods corev1.PodList
-	s.must(api.List(s.t.Context(), &pods, client.InNamespace(s.namespace)))
+	s.Must(api.List(s.Context(), &pods, client.InNamespace(s.namespace)))
 	return set, &pods.Items[0]
 }
 
 func (s *scene) merge(object client.Object, patch string) {
-	s.t.Helper()
-	s.must(api.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+	s.Helper()
+	s.Must(api.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 func (s *scene) rolledOut(set *v1beta1.CloneSet) {
-	s.t.Helper()
+	s.Helper()
 	await(s, set, "the update", func() bool {
 		return set.Status.ObservedGeneration == set.Generation && set.Status.UpdatedReadyReplicas == 1 && set.Status.CurrentRevision == set.Status.UpdateRevision
 	})
 }
 
 func (s *scene) reports(pod *corev1.Pod, appEnv, dbEnv string) {
-	s.t.Helper()
+	s.Helper()
 	want := fmt.Sprintf(`{"containers":[{"name":"app","containerID":%q,"restartCount":0,"hashes":{"plainHash":3810829014%s}},`+
 		`{"name":"db","containerID":%q,"restartCount":0,"hashes":{"plainHash":1373281280%s}}]}`,
 		pod.Status.ContainerStatuses[0].ContainerID, appEnv, pod.Status.ContainerStatuses[1].ContainerID, dbEnv)
@@ -80,8 +81,8 @@ func TestTheReportHasTheStoredFormatAndIsWrittenOnce(t *testing.T) {
 	s.merge(pod, `{"metadata":{"labels":{"mode":"edited"}}}`)
 	s.pod(`containers: [{name: bystander, image: "app:1"}]`)
 	s.completed(s.request(`containers: [{name: bystander}]`), "bystander:Succeeded", "")
-	same(s, "stops", s.stopped(), []stopped{{"bystander", 30}})
-	same(s, "writes", s.podWrites.Load(), writes)
+	suite.Same(s, "stops", []stopped{{"bystander", 30}}, s.stopped())
+	suite.Same(s, "writes", writes, s.podWrites.Load())
 
 	s.merge(pod, `{"metadata":{"labels":{"mode":"x"},"annotations":{"apps.kruise.io/runtime-containers-meta":"{damaged"}}}`)
 	s.reports(pod, appEnvHash, noEnvHash)
@@ -89,7 +90,7 @@ func TestTheReportHasTheStoredFormatAndIsWrittenOnce(t *testing.T) {
 
 func TestWithoutTheGateTheReportHasNoEnvHash(t *testing.T) {
 	s := newScene(t)
-	s.startAgent(func(o *agent.Options) { s.must(o.Gates.Set("InPlaceUpdateEnvFromMetadata=false")) })
+	s.startAgent(func(o *agent.Options) { s.Must(o.Gates.Set("InPlaceUpdateEnvFromMetadata=false")) })
 	_, pod := s.cloneSet()
 	s.reports(pod, "", "")
 }
@@ -103,10 +104,10 @@ func TestChangedEnvRestartsItsReaderOnce(t *testing.T) {
 	s.merge(set, `{"spec":{"template":{"metadata":{"annotations":{"note":"two\nA=lines <&> \n "}}}}}`)
 	s.rolledOut(set)
 	await(s, pod, "the restart", func() bool { return pod.Status.ContainerStatuses[0].RestartCount == 1 })
-	same(s, "UID", pod.UID, uid)
-	same(s, "stops", s.stopped(), []stopped{{"app", 30}})
-	same(s, "commands run", s.runtime.Calls("ExecSync"), 0)
-	same(s, "source", s.event("Killing", "Stopping container app by container meta restarter").Source.Component, "kruise-daemon-containermeta")
+	suite.Same(s, "UID", uid, pod.UID)
+	suite.Same(s, "stops", []stopped{{"app", 30}}, s.stopped())
+	suite.Same(s, "commands run", 0, s.runtime.Calls("ExecSync"))
+	suite.Same(s, "source", "kruise-daemon-containermeta", s.event("Killing", "Stopping container app by container meta restarter").Source.Component)
 }
 
 func TestAnUpdateThatBeganWhileTheRuntimeWasDownFinishes(t *testing.T) {
@@ -119,7 +120,7 @@ func TestAnUpdateThatBeganWhileTheRuntimeWasDownFinishes(t *testing.T) {
 	await(s, pod, "the new label", func() bool { return pod.Labels["mode"] == "y" })
 	s.runtime.Resume()
 	s.rolledOut(set)
-	same(s, "stops", s.stopped(), []stopped{{"app", 30}})
+	suite.Same(s, "stops", []stopped{{"app", 30}}, s.stopped())
 }
 
 func TestEnvIsReadByACommandIfTheRuntimeDoesNotTellIt(t *testing.T) {
@@ -137,7 +138,7 @@ func TestEnvIsReadByACommandIfTheRuntimeDoesNotTellIt(t *testing.T) {
 	s.reports(pod, "", noEnvHash)
 	s.merge(set, `{"spec":{"template":{"metadata":{"labels":{"mode":"y"}}}}}`)
 	s.event("FailedToReadEnv", "exit code 127")
-	same(s, "stops", len(s.stopped()), 0)
+	suite.Same(s, "stops", 0, len(s.stopped()))
 
 	_, _ = s.holdStops()
 	hasProgram.Store(true)

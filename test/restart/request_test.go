@@ -20,12 +20,13 @@ import (
 	"refit.dev/refit/internal/agent"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) gone(object client.Object) {
-	s.t.Helper()
-	sandboxtest.Eventually(s.t, func() error {
-		if err := api.Get(s.t.Context(), client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
+	s.Helper()
+	sandboxtest.Eventually(s, func() error {
+		if err := api.Get(s.Context(), client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
 			return errors.Join(fmt.Errorf("%s is still there", object.GetName()), err)
 		}
 		return nil
@@ -38,20 +39,20 @@ func TestOnlyTheNamedContainerRestarts(t *testing.T) {
 	pod := s.pod(twoContainers + `, terminationGracePeriodSeconds: 17`)
 	r := s.request(`containers: [{name: app}]`)
 	s.completed(r, "app:Succeeded", "")
-	same(s, "stops", s.stopped(), []stopped{{"app", 17}})
+	suite.Same(s, "stops", []stopped{{"app", 17}}, s.stopped())
 
 	await(s, pod, "readiness", func() bool { return ready(pod) })
-	same(s, "snapshot", r.Status.ContainerStatusSnapshot,
-		[]pub.RecreateSnapshot{{Name: "app", Ready: true, RestartCount: 1, ContainerID: pod.Status.ContainerStatuses[0].ContainerID}})
-	same(s, "isKilled", r.Status.ContainerRecreateStates[0].IsKilled, true)
+	suite.Same(s, "snapshot", []pub.RecreateSnapshot{{Name: "app", Ready: true, RestartCount: 1, ContainerID: pod.Status.ContainerStatuses[0].ContainerID}}, r.Status.ContainerStatusSnapshot)
+
+	suite.Same(s, "isKilled", true, r.Status.ContainerRecreateStates[0].IsKilled)
 	event := s.event("Killing", "Stopping container app by ContainerRecreateRequest "+r.Name)
-	same(s, "the event's source and subject", event.Source.Component+" "+event.InvolvedObject.FieldPath, "kruise-daemon-crr spec.containers{app}")
-	same(s, "writes to a pod that is not Refit's", s.podWrites.Load(), 0)
+	suite.Same(s, "the event's source and subject", "kruise-daemon-crr spec.containers{app}", event.Source.Component+" "+event.InvolvedObject.FieldPath)
+	suite.Same(s, "writes to a pod that is not Refit's", 0, s.podWrites.Load())
 }
 
 func TestRequestsWorkWithoutTheGateForWatchingPods(t *testing.T) {
 	s := newScene(t)
-	s.startAgent(func(o *agent.Options) { s.must(o.Gates.Set("DaemonWatchingPod=false")) })
+	s.startAgent(func(o *agent.Options) { s.Must(o.Gates.Set("DaemonWatchingPod=false")) })
 	s.pod(twoContainers)
 	s.completed(s.request(`containers: [{name: app}]`), "app:Succeeded", "")
 }
@@ -66,13 +67,13 @@ func TestAnOrderedRequestWaitsForEachContainerAndOthersQueue(t *testing.T) {
 	second := s.request(`containers: [{name: app}]`)
 	await(s, second, "its place in the queue", func() bool { return second.Status.Phase == pub.RecreatePending })
 	forced := s.request(`containers: [{name: side}], strategy: {forceRecreate: true, terminationGracePeriodSeconds: 0}`)
-	same(s, "stops so far", s.stopped(), []stopped{{"side", 30}})
+	suite.Same(s, "stops so far", []stopped{{"side", 30}}, s.stopped())
 
 	s.change(func() { s.unready = nil })
 	s.completed(first, "side:Succeeded app:Succeeded", "")
 	s.completed(second, "app:Succeeded", "")
 	s.completed(forced, "side:Succeeded", "")
-	same(s, "stops, with none for the container that had just restarted", s.stopped(), []stopped{{"side", 30}, {"app", 30}, {"side", 2}})
+	suite.Same(s, "stops, with none for the container that had just restarted", []stopped{{"side", 30}, {"app", 30}, {"side", 2}}, s.stopped())
 }
 
 func TestALaterRequestIsAnsweredDuringALongStop(t *testing.T) {
@@ -104,7 +105,7 @@ func TestAFailedStopFollowsThePolicy(t *testing.T) {
 		t.Errorf("the message is %q", message)
 	}
 	s.completed(s.request(`containers: [{name: app}, {name: side}], strategy: {failurePolicy: Ignore}`), "app:Failed side:Succeeded", "")
-	same(s, "attempts", s.runtime.Calls("StopContainer"), 3)
+	suite.Same(s, "attempts", 3, s.runtime.Calls("StopContainer"))
 }
 
 func TestAContainerThatCannotReturnDoesNotBlockTheQueue(t *testing.T) {
@@ -113,7 +114,7 @@ func TestAContainerThatCannotReturnDoesNotBlockTheQueue(t *testing.T) {
 	s.pod(twoContainers + `, restartPolicy: Never`)
 	r := s.request(`containers: [{name: app}, {name: side}]`)
 	s.completed(r, "app:Failed side:Failed", "")
-	same(s, "message", r.Status.ContainerRecreateStates[1].Message, "the container will not start again: it exited with code 0 under restartPolicy Never")
+	suite.Same(s, "message", "the container will not start again: it exited with code 0 under restartPolicy Never", r.Status.ContainerRecreateStates[1].Message)
 }
 
 func TestANewContainerMustRunForMinStartedSeconds(t *testing.T) {
@@ -138,22 +139,22 @@ func TestDrainingPrecedesTheStopAndEndsWithTheRequest(t *testing.T) {
 	if took := time.Since(began); took < 2*time.Second {
 		t.Errorf("stopped after only %s", took)
 	}
-	s.must(api.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
-	same(s, "ready", ready(pod), false)
-	same(s, "holders", podedit.Condition(pod, pub.KruisePodReady).Message, fmt.Sprintf(`[{"userAgent":"ContainerRecreateRequest","key":"%s/%s"}]`, s.namespace, r.Name))
+	s.Must(api.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
+	suite.Same(s, "ready", false, ready(pod))
+	suite.Same(s, "holders", fmt.Sprintf(`[{"userAgent":"ContainerRecreateRequest","key":"%s/%s"}]`, s.namespace, r.Name), podedit.Condition(pod, pub.KruisePodReady).Message)
 
 	alpha := &v1alpha1.ContainerRecreateRequest{}
-	s.must(errors.Join(api.Get(t.Context(), client.ObjectKeyFromObject(r), r), api.Get(t.Context(), client.ObjectKeyFromObject(r), alpha)))
+	s.Must(errors.Join(api.Get(t.Context(), client.ObjectKeyFromObject(r), r), api.Get(t.Context(), client.ObjectKeyFromObject(r), alpha)))
 	since := meta.FindStatusCondition(r.Status.Conditions, pub.PreRecreateGrace).LastTransitionTime.UTC().Format(time.RFC3339)
-	same(s, "v1alpha1's annotations", alpha.Annotations, map[string]string{"crr.apps.kruise.io/unready-acquired": since})
-	same(s, "finalizers", r.Finalizers, []string{"crr.apps.kruise.io/unready-acquired"})
-	refused(s, api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":null}}`))), 403, "immutable annotation")
-	s.must(api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"edited":"yes"}}}`))))
+	suite.Same(s, "v1alpha1's annotations", map[string]string{"crr.apps.kruise.io/unready-acquired": since}, alpha.Annotations)
+	suite.Same(s, "finalizers", []string{"crr.apps.kruise.io/unready-acquired"}, r.Finalizers)
+	s.RefusedAs(api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":null}}`))), 403, "immutable annotation")
+	s.Must(api.Patch(t.Context(), alpha, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"edited":"yes"}}}`))))
 
 	release()
 	s.completed(r, "app:Succeeded", "")
-	same(s, "conditions after an edit through v1alpha1", len(r.Status.Conditions), 1)
-	same(s, "finalizers", len(r.Finalizers), 0)
+	suite.Same(s, "conditions after an edit through v1alpha1", 1, len(r.Status.Conditions))
+	suite.Same(s, "finalizers", 0, len(r.Finalizers))
 	await(s, pod, "readiness", func() bool { return ready(pod) && podedit.Condition(pod, pub.KruisePodReady).Message == "[]" })
 }
 
@@ -164,10 +165,10 @@ func TestDeletingADrainingRequestReleasesThePod(t *testing.T) {
 	r := s.request(`containers: [{name: app}], strategy: {unreadyGracePeriodSeconds: 9223372036854775807}`)
 	await(s, pod, "draining", func() bool { return !ready(pod) })
 	await(s, r, "its condition", func() bool { return len(r.Status.Conditions) == 1 })
-	s.must(api.Delete(t.Context(), r))
+	s.Must(api.Delete(t.Context(), r))
 	s.gone(r)
 	await(s, pod, "readiness", func() bool { return ready(pod) })
-	same(s, "stops", len(s.stopped()), 0)
+	suite.Same(s, "stops", 0, len(s.stopped()))
 }
 
 func TestARequestPastItsDeadlineStaysCompletedAndThenExpires(t *testing.T) {
@@ -178,18 +179,18 @@ func TestARequestPastItsDeadlineStaysCompletedAndThenExpires(t *testing.T) {
 	s.startAgent()
 	s.gone(s.request(`containers: [{name: side}], ttlSecondsAfterFinished: 1`))
 	s.completed(late, "", "recreating has exceeded the activeDeadlineSeconds")
-	same(s, "stops", s.stopped(), []stopped{{"side", 30}})
+	suite.Same(s, "stops", []stopped{{"side", 30}}, s.stopped())
 }
 
 func TestARequestEndsWithItsPod(t *testing.T) {
 	s := newScene(t)
 	pod := s.pod(twoContainers)
 	r := s.request(`containers: [{name: app}]`)
-	s.must(api.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
+	s.Must(api.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
 	s.pod(twoContainers)
 	s.startAgent()
 	s.completed(r, "", "pod has gone")
-	same(s, "stops", len(s.stopped()), 0)
+	suite.Same(s, "stops", 0, len(s.stopped()))
 }
 
 func TestAForcedStopIsNotRepeatedAfterTheAgentDies(t *testing.T) {
@@ -206,7 +207,7 @@ func TestAForcedStopIsNotRepeatedAfterTheAgentDies(t *testing.T) {
 	release()
 	s.startAgent()
 	s.completed(r, "app:Succeeded", "")
-	same(s, "attempts", s.runtime.Calls("StopContainer"), 1)
+	suite.Same(s, "attempts", 1, s.runtime.Calls("StopContainer"))
 }
 
 func TestAnInterruptedStopIsTakenUpAgain(t *testing.T) {
@@ -225,24 +226,24 @@ func TestAnInterruptedStopIsTakenUpAgain(t *testing.T) {
 	release()
 	s.runtime.Resume()
 	s.completed(r, "app:Succeeded", "")
-	same(s, "stops", s.stopped(), []stopped{{"app", 30}})
+	suite.Same(s, "stops", []stopped{{"app", 30}}, s.stopped())
 }
 
 func (s *scene) setStatus(pod *corev1.Pod, id string) {
-	s.t.Helper()
+	s.Helper()
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", ContainerID: id, Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
-	s.must(api.Status().Update(s.t.Context(), pod))
+	s.Must(api.Status().Update(s.Context(), pod))
 }
 
 // podElsewhere runs on a node that has no kubelet.
 func (s *scene) podElsewhere(nodeLabels map[string]string, id string) *corev1.Pod {
-	s.t.Helper()
+	s.Helper()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-other", Labels: nodeLabels}}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"},
 		Spec:       corev1.PodSpec{NodeName: node.Name, Containers: []corev1.Container{{Name: "app", Image: "app:1"}}},
 	}
-	s.must(errors.Join(api.Create(s.t.Context(), node), api.Create(s.t.Context(), pod)))
+	s.Must(errors.Join(api.Create(s.Context(), node), api.Create(s.Context(), pod)))
 	s.setStatus(pod, id)
 	return pod
 }
@@ -258,8 +259,8 @@ func TestTheProviderOfAVirtualNodeIsGivenTheSnapshot(t *testing.T) {
 	s := newScene(t)
 	pod := s.podElsewhere(map[string]string{"type": "virtual-kubelet"}, "cloud://1")
 	r := s.request(`containers: [{name: app}]`)
-	same(s, "the type label", r.Labels["type"], "virtual-kubelet")
-	s.must(api.Status().Patch(t.Context(), r, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Recreating"}}`))))
+	suite.Same(s, "the type label", "virtual-kubelet", r.Labels["type"])
+	s.Must(api.Status().Patch(t.Context(), r, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Recreating"}}`))))
 	s.setStatus(pod, "cloud://2")
 	alpha := &v1alpha1.ContainerRecreateRequest{ObjectMeta: r.ObjectMeta}
 	await(s, alpha, "the snapshot", func() bool {

@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
-	"github.com/go-logr/logr"
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +21,7 @@ import (
 	"refit.dev/refit/internal/agent/critest"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -34,7 +32,7 @@ const twoContainers = `containers: [{name: app, image: "app:1"}, {name: side, im
 // scene is a namespace, and a node of the same name with its own kubelet and runtime.
 type scene struct {
 	*kubelet
-	t *testing.T
+	suite.Test
 	// podWrites counts the agent's.
 	podWrites atomic.Int64
 }
@@ -42,37 +40,21 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	s := &scene{t: t, kubelet: &kubelet{
+	s := &scene{Test: suite.Test{TB: t}, kubelet: &kubelet{
 		runtime: critest.Start(t), namespace: sandboxtest.Namespace(t, cluster.Config()),
 		wake: make(chan struct{}, 1), runs: map[[2]string]critest.Container{},
 	}}
-	s.must(api.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
+	s.Must(api.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
 	events, err := api.Watch(t.Context(), &corev1.PodList{}, client.InNamespace(s.namespace), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
-	s.must(err)
+	s.Must(err)
 	var running sync.WaitGroup
 	running.Go(func() { s.run(t.Context(), events) })
 	t.Cleanup(running.Wait)
 	return s
 }
 
-func (s *scene) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func same[T any](s *scene, what string, got, want T) {
-	s.t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(stopped{})); diff != "" {
-		s.t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func (s *scene) startAgent(configure ...func(*agent.Options)) (stop func()) {
-	options := agent.DefaultOptions()
-	options.Node, options.Runtime, options.Logger = s.namespace, s.runtime.Location, logr.Discard()
-	options.Addr, options.EnablePprof = "", false
+	options := suite.AgentOptions(s.namespace, s.runtime)
 	for _, change := range configure {
 		change(&options)
 	}
@@ -85,17 +67,7 @@ func (s *scene) startAgent(configure ...func(*agent.Options)) (stop func()) {
 			return next.RoundTrip(r)
 		})
 	})
-	ctx, cancel := context.WithCancel(s.t.Context())
-	ended := make(chan error, 1)
-	go func() { ended <- agent.Run(ctx, config, options) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			s.t.Errorf("the agent ended with: %v", err)
-		}
-	})
-	s.t.Cleanup(stop)
-	return stop
+	return suite.StartAgent(s, config, options)
 }
 
 // await rereads the object until it meets the condition.
@@ -103,11 +75,11 @@ func await[T any, P interface {
 	*T
 	client.Object
 }](s *scene, object P, what string, met func() bool) P {
-	s.t.Helper()
+	s.Helper()
 	key := client.ObjectKeyFromObject(object)
-	sandboxtest.Eventually(s.t, func() error {
+	sandboxtest.Eventually(s, func() error {
 		var fresh T
-		if err := api.Get(s.t.Context(), key, P(&fresh)); err != nil {
+		if err := api.Get(s.Context(), key, P(&fresh)); err != nil {
 			return err
 		}
 		if *object = fresh; met() {
@@ -126,24 +98,24 @@ func ready(pod *corev1.Pod) bool {
 
 // pod starts the pod "web", whose spec is the inside of a YAML flow mapping.
 func (s *scene) pod(spec string) *corev1.Pod {
-	s.t.Helper()
+	s.Helper()
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "web"}, Spec: corev1.PodSpec{NodeName: s.namespace}}
-	s.must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &pod.Spec))
-	s.must(api.Create(s.t.Context(), pod))
+	s.Must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &pod.Spec))
+	s.Must(api.Create(s.Context(), pod))
 	return await(s, pod, "readiness", func() bool { return ready(pod) })
 }
 
 func (s *scene) draft(spec string) *request {
-	s.t.Helper()
+	s.Helper()
 	r := &request{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, GenerateName: "restart-"}, Spec: pub.ContainerRecreateRequestSpec{PodName: "web"}}
-	s.must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &r.Spec))
+	s.Must(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &r.Spec))
 	return r
 }
 
 func (s *scene) request(spec string) *request {
-	s.t.Helper()
+	s.Helper()
 	r := s.draft(spec)
-	s.must(api.Create(s.t.Context(), r))
+	s.Must(api.Create(s.Context(), r))
 	return r
 }
 
@@ -157,28 +129,17 @@ func states(r *request) string {
 
 // completed waits until the manager has tidied up, and checks the outcome.
 func (s *scene) completed(r *request, wantStates, wantMessage string) {
-	s.t.Helper()
+	s.Helper()
 	await(s, r, "completion", func() bool { return r.Status.Phase == pub.RecreateCompleted && r.Labels[pub.RecreateActiveLabel] == "" })
-	same(s, "states", states(r), wantStates)
+	suite.Same(s, "states", wantStates, states(r))
 	if got := r.Status.Message; !strings.HasPrefix(got, wantMessage) || wantMessage == "" && got != "" || r.Status.CompletionTime == nil {
-		s.t.Fatalf("completed at %v with %q, want %q", r.Status.CompletionTime, got, wantMessage)
+		s.Fatalf("completed at %v with %q, want %q", r.Status.CompletionTime, got, wantMessage)
 	}
 }
 
 func (s *scene) event(reason, phrase string) corev1.Event {
-	s.t.Helper()
-	var found corev1.Event
-	sandboxtest.Eventually(s.t, func() error {
-		var events corev1.EventList
-		s.must(api.List(s.t.Context(), &events, client.InNamespace(s.namespace), client.MatchingFields{"reason": reason}))
-		i := slices.IndexFunc(events.Items, func(e corev1.Event) bool { return strings.Contains(e.Message, phrase) })
-		if i < 0 {
-			return fmt.Errorf("no event %s with %q among %v", reason, phrase, events.Items)
-		}
-		found = events.Items[i]
-		return nil
-	})
-	return found
+	s.Helper()
+	return suite.AwaitEvent(s, api, client.MatchingFields{"metadata.namespace": s.namespace, "reason": reason}, phrase)
 }
 
 // holdStops blocks each StopContainer until release, and announces it.
@@ -197,8 +158,8 @@ func (s *scene) holdStops() (arrived <-chan struct{}, release func()) {
 }
 
 func (s *scene) receive(signal <-chan struct{}) {
-	s.t.Helper()
-	sandboxtest.Eventually(s.t, func() error {
+	s.Helper()
+	sandboxtest.Eventually(s, func() error {
 		select {
 		case <-signal:
 			return nil

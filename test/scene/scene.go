@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -23,11 +20,12 @@ import (
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 )
 
 // Scene is one test's namespace.
 type Scene struct {
-	testing.TB
+	suite.Test
 	Cluster   *sandbox.Cluster
 	Namespace string
 	// API fills in the namespace.
@@ -38,54 +36,13 @@ type Scene struct {
 // New makes a namespace.
 func New(t testing.TB, cluster *sandbox.Cluster, scheme *runtime.Scheme) *Scene {
 	t.Helper()
-	s := &Scene{TB: t, Cluster: cluster, Namespace: sandboxtest.Namespace(t, cluster.Config()), warnings: &warnings{}}
+	s := &Scene{Test: suite.Test{TB: t}, Cluster: cluster, Namespace: sandboxtest.Namespace(t, cluster.Config()), warnings: &warnings{}}
 	config := cluster.Config()
 	config.WarningHandlerWithContext = s.warnings
 	api, err := client.New(config, client.Options{Scheme: scheme})
 	s.Must(err)
 	s.API = client.NewNamespacedClient(api, s.Namespace)
 	return s
-}
-
-// Must ends the test on an error.
-func (s *Scene) Must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-// Eventually waits until the check passes.
-func (s *Scene) Eventually(check func() error) {
-	s.Helper()
-	sandboxtest.Eventually(s, check)
-}
-
-// Differs is an error unless the values are equal. Nil and empty are alike.
-func Differs[T any](what string, want, got T) error {
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		return fmt.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-	return nil
-}
-
-// Lacks is an error unless the text has every phrase.
-func Lacks(text string, phrases ...string) error {
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			return fmt.Errorf("want %q in: %s", phrase, text)
-		}
-	}
-	return nil
-}
-
-// Refused ends the test unless there is an error with every phrase.
-func (s *Scene) Refused(err error, phrases ...string) {
-	s.Helper()
-	if err == nil {
-		s.Fatalf("want a refusal with %q", phrases)
-	}
-	s.Must(Lacks(err.Error(), phrases...))
 }
 
 // Parse reads the fields of a YAML mapping, given without its braces.
@@ -150,7 +107,7 @@ func (s *Scene) AwaitPods(count int, test func(*corev1.Pod) bool) (pods []*corev
 	s.Helper()
 	s.Eventually(func() error {
 		pods = s.Pods(test)
-		return Differs("pods", count, len(pods))
+		return suite.Differs("pods", count, len(pods))
 	})
 	return pods
 }
@@ -174,13 +131,7 @@ func (s *Scene) Events(reason string) (messages []string) {
 // AwaitEvent waits for one with that reason and every phrase.
 func (s *Scene) AwaitEvent(reason string, phrases ...string) {
 	s.Helper()
-	s.Eventually(func() error {
-		messages := s.Events(reason)
-		if !slices.ContainsFunc(messages, func(m string) bool { return Lacks(m, phrases...) == nil }) {
-			return fmt.Errorf("no event %s with %q among %q", reason, phrases, messages)
-		}
-		return nil
-	})
+	suite.AwaitEvent(s, s.API, client.MatchingFields{"reason": reason}, phrases...)
 }
 
 // Kubectl runs the sandbox's kubectl in the namespace.

@@ -2,25 +2,22 @@ package sidecars
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/test/suite"
 )
 
-func (s *scene) refused(err error, phrases ...string) {
+func (s *scene) invalid(err error, phrases ...string) {
 	s.Helper()
-	if !apierrors.IsInvalid(err) {
-		s.Errorf("got %v, want a refusal with %q", err, phrases)
-	} else if err := lacks(err.Error(), phrases...); err != nil {
-		s.Error(err)
-	}
+	s.RefusedAs(err, http.StatusUnprocessableEntity, phrases...)
 }
 
 func (s *scene) trySet(metadata, spec string) error {
@@ -61,16 +58,16 @@ func TestAnInvalidSetIsRefusedByField(t *testing.T) {
 		valid + `, injectionStrategy: {revision: {customVersion: v9}}`:               "no such revision",
 		valid + `, patchPodMetadata: [{annotations: {k: a}}, {annotations: {k: b}}]`: "list each key once",
 	} {
-		s.refused(s.trySet(``, spec), want)
+		s.invalid(s.trySet(``, spec), want)
 	}
-	s.refused(s.trySet(`name: dotted.name`, valid), "metadata.name")
+	s.invalid(s.trySet(`name: dotted.name`, valid), "metadata.name")
 	for _, spec := range []string{
 		policy(`limits: {memory: memory-100Mi}`),
 		valid + `, updateStrategy: {maxUnavailable: 0, partition: 200%}`,
 		selected + `, updateStrategy: {type: NotUpdate}, initContainers: [{name: i, image: i, restartPolicy: Always}]`,
 		with(`securityContext: {windowsOptions: {hostProcess: true}}`),
 	} {
-		s.must(s.trySet(``, spec))
+		s.Must(s.trySet(``, spec))
 	}
 	s.warned(func(c client.Client) error {
 		return c.Create(s.Context(), s.object(kindSet, `spec: {`+with(`imagePolicy: x`)+`, updateStrategy: {type: Never}}`), client.DryRunAll)
@@ -80,8 +77,8 @@ func TestAnInvalidSetIsRefusedByField(t *testing.T) {
 func TestAnUpdateMayRemoveContainersButNotAddOrRetypeThem(t *testing.T) {
 	s := parallel(t)
 	s.createSet(`containers: [{name: a, image: a}, {name: b, image: b}]`)
-	s.refused(s.tryPatch(s.set(), `spec: {containers: [{name: a, image: a}, {name: c, image: c}]}`), "spec.containers[1].name", "cannot be added")
-	s.refused(s.tryPatch(s.set(), `spec: {containers: [{name: a, image: a, upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: e}}]}`), "upgradeType")
+	s.invalid(s.tryPatch(s.set(), `spec: {containers: [{name: a, image: a}, {name: c, image: c}]}`), "spec.containers[1].name", "cannot be added")
+	s.invalid(s.tryPatch(s.set(), `spec: {containers: [{name: a, image: a, upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: e}}]}`), "upgradeType")
 	s.patchSet(`containers: [{name: b, image: b}], initContainers: [{name: new, image: i}]`)
 }
 
@@ -91,10 +88,10 @@ func TestSetsThatSelectTheSamePodsMustNotConflict(t *testing.T) {
 	other, here := strings.Replace(mounting, "%", "other", 1), `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NAME}}, `
 	s.createSet(here + strings.Replace(mounting, "%", "first", 1) + `[{name: v}]`)
 	const rival, first = `name: NAME-rival`, `containers: [{name: first, image: i}]`
-	s.refused(s.trySet(rival, selected+", "+first), "container first is in conflict with SidecarSet "+s.name)
-	s.refused(s.trySet(rival, selected+", "+other+`[{name: v, hostPath: {path: /}}]`), "volume v is in conflict")
-	s.must(s.trySet(rival, selected+", "+other+`[{name: v, emptyDir: {}}]`))
-	s.must(s.trySet(rival, selected+`, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: elsewhere}}, `+first))
+	s.invalid(s.trySet(rival, selected+", "+first), "container first is in conflict with SidecarSet "+s.name)
+	s.invalid(s.trySet(rival, selected+", "+other+`[{name: v, hostPath: {path: /}}]`), "volume v is in conflict")
+	s.Must(s.trySet(rival, selected+", "+other+`[{name: v, emptyDir: {}}]`))
+	s.Must(s.trySet(rival, selected+`, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: elsewhere}}, `+first))
 	s.warned(func(c client.Client) error {
 		return c.Create(s.Context(), s.object(kindSet, `metadata: {`+rival+`}, spec: {selector: {matchExpressions: [{key: k, operator: Exists}]}, `+first+`}`), client.DryRunAll)
 	}, "container first is in conflict")
@@ -104,35 +101,35 @@ func TestACanaryDisplacesItsBaseAndBothStayEditable(t *testing.T) {
 	s := parallel(t)
 	const metadata = `name: NAME-canary, annotations: {apps.kruise.io/sidecarset-canary: "true", apps.kruise.io/sidecarset-base: NAME}`
 	spec := `selector: {matchLabels: {scene: NAME, canary: "true"}}, ` + side("2")
-	s.refused(s.trySet(metadata, spec), "create the base first", "state NotUpdate")
+	s.invalid(s.trySet(metadata, spec), "create the base first", "state NotUpdate")
 	s.createSet(side("1"))
 	canary := s.create(kindSet, `metadata: {`+metadata+`}, spec: {updateStrategy: {type: NotUpdate}, `+spec+`}`)
 	s.patchSet(`revisionHistoryLimit: 3`)
-	s.refused(s.tryPatch(canary, `metadata: {annotations: {apps.kruise.io/sidecarset-base: other}}`), "cannot be added or changed")
+	s.invalid(s.tryPatch(canary, `metadata: {annotations: {apps.kruise.io/sidecarset-base: other}}`), "cannot be added or changed")
 
 	s.create(kindPod, `metadata: {name: early, labels: {scene: NAME, canary: "true"}}, spec: {containers: [`+app+`]}`)
-	equal(s, "images", []string{"lab.test/side:2", "lab.test/side:1"}, []string{s.pod("early").Spec.Containers[0].Image, s.createPod("usual").Spec.Containers[0].Image})
+	suite.Same(s, "images", []string{"lab.test/side:2", "lab.test/side:1"}, []string{s.pod("early").Spec.Containers[0].Image, s.createPod("usual").Spec.Containers[0].Image})
 }
 
 func TestPatchesNeedTheWhitelistEvenThroughAPin(t *testing.T) {
 	s := parallel(t)
 	patching := func(key string) string { return side("1") + `, patchPodMetadata: [{annotations: {` + key + `: "7"}}]` }
-	s.refused(s.trySet(``, selected+", "+patching("oom-score")), "annotation oom-score is not allowed")
+	s.invalid(s.trySet(``, selected+", "+patching("oom-score")), "annotation oom-score is not allowed")
 	settings := s.create("apiVersion: v1, kind: ConfigMap", `metadata: {name: kruise-configuration, namespace: kruise-system}, data: {SidecarSet_PatchPodMetadata_WhiteList:
 		"\ufeff{\"Rules\": [{\"allowedAnnotationKeyExprs\": [\"^oom\"]},\r\n{\"selector\": {\"matchLabels\": {\"trusted\": \"true\"}}, \"allowedAnnotationKeyExprs\": [\"\"]}]}\r\n"}`)
-	s.refused(s.trySet(``, selected+", "+patching("other")), "annotation other is not allowed")
-	s.must(s.trySet(`labels: {trusted: "true"}`, selected+", "+patching("other")))
+	s.invalid(s.trySet(``, selected+", "+patching("other")), "annotation other is not allowed")
+	s.Must(s.trySet(`labels: {trusted: "true"}`, selected+", "+patching("other")))
 	s.start(1, patching("oom-score"))
-	equal(s, "the annotation", "7", s.pod("p0").Annotations["oom-score"])
+	suite.Same(s, "the annotation", "7", s.pod("p0").Annotations["oom-score"])
 
 	patched := s.set().Status.LatestRevision
 	s.patchSet(`patchPodMetadata: null`)
 	pin := `spec: {injectionStrategy: {revision: {revisionName: ` + patched + `}}}`
-	s.must(s.tryPatch(settings, `data: {SidecarSet_PatchPodMetadata_WhiteList: "{"}`))
-	s.refused(s.tryPatch(s.set(), pin), "SidecarSet_PatchPodMetadata_WhiteList of ConfigMap kruise-system/kruise-configuration is not the JSON expected")
-	s.must(api.Delete(s.Context(), settings))
-	s.refused(s.tryPatch(s.set(), pin), "spec.injectionStrategy.revision", "annotation oom-score is not allowed")
-	s.refused(s.trySet(`name: NAME-thief`, selected+`, containers: [{name: other, image: i}], injectionStrategy: {revision: {revisionName: `+patched+`}}`), "no such revision")
+	s.Must(s.tryPatch(settings, `data: {SidecarSet_PatchPodMetadata_WhiteList: "{"}`))
+	s.invalid(s.tryPatch(s.set(), pin), "SidecarSet_PatchPodMetadata_WhiteList of ConfigMap kruise-system/kruise-configuration is not the JSON expected")
+	s.Must(api.Delete(s.Context(), settings))
+	s.invalid(s.tryPatch(s.set(), pin), "spec.injectionStrategy.revision", "annotation oom-score is not allowed")
+	s.invalid(s.trySet(`name: NAME-thief`, selected+`, containers: [{name: other, image: i}], injectionStrategy: {revision: {revisionName: `+patched+`}}`), "no such revision")
 }
 
 func TestAnAlphaManifestReadsBackAsWrittenAndAppliesWithoutChange(t *testing.T) {
@@ -144,13 +141,13 @@ func TestAnAlphaManifestReadsBackAsWrittenAndAppliesWithoutChange(t *testing.T) 
 	var alpha v1alpha1.SidecarSet
 	s.get(s.name, &alpha)
 	beta := s.set()
-	equal(s, "in v1alpha1", []string{s.name, "v1"}, []string{alpha.Spec.Namespace, alpha.Labels[pub.SidecarSetCustomVersionLabel]})
-	equal(s, "in v1beta1", []string{s.name, "v1"}, []string{beta.Spec.NamespaceSelector.MatchLabels["kubernetes.io/metadata.name"], beta.Spec.CustomVersion})
-	equal(s, "generation", 1, beta.Generation)
-	equal(s, "containers", "side app", namesOf(s.createPod("inside").Spec.Containers))
+	suite.Same(s, "in v1alpha1", []string{s.name, "v1"}, []string{alpha.Spec.Namespace, alpha.Labels[pub.SidecarSetCustomVersionLabel]})
+	suite.Same(s, "in v1beta1", []string{s.name, "v1"}, []string{beta.Spec.NamespaceSelector.MatchLabels["kubernetes.io/metadata.name"], beta.Spec.CustomVersion})
+	suite.Same(s, "generation", 1, beta.Generation)
+	suite.Same(s, "containers", "side app", namesOf(s.createPod("inside").Spec.Containers))
 	outside := s.create(kindPod, `metadata: {namespace: default, labels: {scene: NAME}}, spec: {containers: [`+app+`]}`)
 	containers, _, _ := unstructured.NestedSlice(outside.Object, "spec", "containers")
-	equal(s, "containers in another namespace", 1, len(containers))
+	suite.Same(s, "containers in another namespace", 1, len(containers))
 }
 
 func TestAStoredSetThatIsFaultyHarmsOnlyItsOwnPods(t *testing.T) {
@@ -162,14 +159,14 @@ func TestAStoredSetThatIsFaultyHarmsOnlyItsOwnPods(t *testing.T) {
 		unchecked = s.create(kindSet, `metadata: {name: NAME-lenient}, spec: {selector: {matchLabels: {scene: NAME-lenient}}, `+lenient+`}`)
 	})
 	s.waitsFor("InvalidSpec", "spec.containers[0].image")
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		err := api.Create(s.Context(), s.object(kindPod, `metadata: {labels: {scene: NAME}}, spec: {containers: [`+app+`]}`), client.DryRunAll)
-		return lacks(fmt.Sprint(err), "SidecarSet "+s.name, "spec.containers[0].image")
+		return suite.Lacks(fmt.Sprint(err), "SidecarSet "+s.name, "spec.containers[0].image")
 	})
 	alone(t).start(1, side("1"))
 	s.warned(func(c client.Client) error {
 		return c.Patch(s.Context(), unchecked, client.RawPatch(types.MergePatchType, s.json(`spec: {revisionHistoryLimit: 2}`)))
 	}, "hotUpgradeEmptyImage")
-	s.must(api.Delete(s.Context(), s.set()))
-	s.must(s.tryPatch(s.set(), `metadata: {finalizers: null}`))
+	s.Must(api.Delete(s.Context(), s.set()))
+	s.Must(s.tryPatch(s.set(), `metadata: {finalizers: null}`))
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -20,15 +21,15 @@ const (
 func (s *scene) barrier(pod *corev1.Pod, keys string) *corev1.ConfigMap {
 	s.Helper()
 	barrier := &corev1.ConfigMap{}
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		barrier = &corev1.ConfigMap{}
 		if err := api.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: pod.Name + "-barrier"}, barrier); err != nil {
 			return err
 		}
-		if err := differs("owners", []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}, barrier.OwnerReferences); err != nil {
+		if err := suite.Differs("owners", []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}, barrier.OwnerReferences); err != nil {
 			return err
 		}
-		return differs("keys", strings.Fields(keys), slices.Sorted(maps.Keys(barrier.Data)))
+		return suite.Differs("keys", strings.Fields(keys), slices.Sorted(maps.Keys(barrier.Data)))
 	})
 	return barrier
 }
@@ -38,15 +39,15 @@ func TestAnInjectedSidecarStartsFirstAndTheBarrierLastsAsLongAsThePod(t *testing
 	cluster.Kubelets().Pause(s.name)
 	s.createSet(side("1"))
 	pod := s.pod(s.create(kindPod, `metadata: {generateName: web-, labels: {scene: NAME}, annotations: {`+ordered+`, `+completed+`: "true"}}, spec: {containers: [`+app+`]}`).GetName())
-	equal(s, "the app's key", "p_-1", pod.Spec.Containers[1].Env[0].ValueFrom.ConfigMapKeyRef.Key)
+	suite.Same(s, "the app's key", "p_-1", pod.Spec.Containers[1].Env[0].ValueFrom.ConfigMapKeyRef.Key)
 	s.barrier(pod, "p_0")
-	equal(s, "completed", "", s.pod(pod.Name).Annotations[completed])
+	suite.Same(s, "completed", "", s.pod(pod.Name).Annotations[completed])
 
 	s.report(pod.Name, `containerStatuses: [{name: side, ready: true}, {name: app, ready: false}]`)
 	barrier := s.barrier(pod, "p_-1 p_0")
-	s.eventually(func() error { return differs("completed", "true", s.pod(pod.Name).Annotations[completed]) })
+	s.Eventually(func() error { return suite.Differs("completed", "true", s.pod(pod.Name).Annotations[completed]) })
 	s.report(pod.Name, `containerStatuses: [{name: side, ready: false}, {name: app, ready: false}]`)
-	s.must(api.Delete(s.Context(), barrier))
+	s.Must(api.Delete(s.Context(), barrier))
 	s.barrier(pod, "p_-1 p_0")
 }
 
@@ -63,5 +64,5 @@ func TestALeftoverBarrierIsResetAndAnyOtherConfigMapIsLeftAlone(t *testing.T) {
 	s.event(other, corev1.EventTypeWarning, "LaunchBarrierFailed", "other-barrier", "the name is taken")
 	var after corev1.ConfigMap
 	s.get("other-barrier", &after)
-	equal(s, "the ConfigMap's version", precious.GetResourceVersion(), after.ResourceVersion)
+	suite.Same(s, "the ConfigMap's version", precious.GetResourceVersion(), after.ResourceVersion)
 }

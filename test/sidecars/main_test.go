@@ -70,13 +70,13 @@ func startManager() error {
 // withoutRefit runs load with neither a manager nor webhook configurations. It is for tests that run alone.
 func (s *scene) withoutRefit(load func()) {
 	s.Helper()
-	s.must(running.Stop())
+	s.Must(running.Stop())
 	mutating, mutatingErr := deploy.MutatingWebhooks()
 	validating, validatingErr := deploy.ValidatingWebhooks()
-	s.must(errors.Join(mutatingErr, validatingErr, api.Delete(s.Context(), mutating), api.Delete(s.Context(), validating)))
-	s.eventually(func() error {
+	s.Must(errors.Join(mutatingErr, validatingErr, api.Delete(s.Context(), mutating), api.Delete(s.Context(), validating)))
+	s.Eventually(func() error {
 		return api.Create(s.Context(), s.object(kindSet, `metadata: {name: probe}`), client.DryRunAll)
 	})
-	defer func() { s.must(startManager()) }()
+	defer func() { s.Must(startManager()) }()
 	load()
 }

@@ -10,6 +10,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"refit.dev/refit/internal/pod/sidecar/record"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -40,27 +41,27 @@ func TestPodFieldsNewerThanRefitSurviveInjectionAndBothUpdates(t *testing.T) {
 	workload := s.create("apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet", `spec: {replicas: 2, updateStrategy: {type: InPlaceOnly}, `+selected+`, `+template("1")+`}`)
 	s.counts(2, 2, 2)
 	sidecars := s.containerIDs("side")
-	s.must(s.tryPatch(workload, `spec: {`+template("2")+`}`))
-	s.eventually(func() error { return differs("the apps' images", "app:2 app:2", s.images("app")) })
-	equal(s, "the sidecars' containers", sidecars, s.containerIDs("side"))
+	s.Must(s.tryPatch(workload, `spec: {`+template("2")+`}`))
+	s.Eventually(func() error { return suite.Differs("the apps' images", "app:2 app:2", s.images("app")) })
+	suite.Same(s, "the sidecars' containers", sidecars, s.containerIDs("side"))
 	s.patchSet(sidecar("2"))
 	s.counts(2, 2, 2)
 	for _, pod := range s.pods() {
-		equal(s, "fields", []string{"/app", "/side"}, []string{record.Container(&pod, "app").WorkingDir, record.Container(&pod, "side").WorkingDir})
+		suite.Same(s, "fields", []string{"/app", "/side"}, []string{record.Container(&pod, "app").WorkingDir, record.Container(&pod, "side").WorkingDir})
 	}
 
 	// No API server here sends admission an unknown field, so the handler is asked directly.
 	submitted := s.json(`metadata: {labels: {scene: NAME}}, spec: {containers: [{name: app, futureKnob: /app}]}`)
 	operations, err := json.Marshal(s.podHandler().Handle(s.Context(), s.creation(submitted)).Patches)
-	s.must(err)
+	s.Must(err)
 	patch, err := jsonpatch.DecodePatch(operations)
-	s.must(err)
+	s.Must(err)
 	admitted, err := patch.Apply(submitted)
-	s.must(err)
+	s.Must(err)
 	type container struct{ Name, FutureKnob string }
 	var pod struct {
 		Spec struct{ Containers []container }
 	}
-	s.must(json.Unmarshal(admitted, &pod))
-	equal(s, "containers", []container{{"side", ""}, {"app", "/app"}}, pod.Spec.Containers)
+	s.Must(json.Unmarshal(admitted, &pod))
+	suite.Same(s, "containers", []container{{"side", ""}, {"app", "/app"}}, pod.Spec.Containers)
 }

@@ -21,6 +21,7 @@ import (
 	"refit.dev/refit/internal/pod/launch"
 	"refit.dev/refit/internal/pod/sidecar/inject"
 	"refit.dev/refit/internal/pod/sidecar/record"
+	"refit.dev/refit/test/suite"
 )
 
 var settledSets = flag.Int("sets", 50000, "settled SidecarSets in BenchmarkRestart")
@@ -34,13 +35,13 @@ func (s *scene) load(from, to int, spec func(i int) string) {
 		set := s.object(kindSet, fmt.Sprintf(`metadata: {name: bulk-NAME-%d, labels: {bulk: NAME}}, spec: {%s}`, i, spec(i)))
 		group.Go(func() error { return api.Create(s.Context(), set) })
 	}
-	s.must(group.Wait())
+	s.Must(group.Wait())
 }
 
 func (s *scene) unload() {
 	mine := client.MatchingLabels{"bulk": s.name}
-	s.must(api.DeleteAllOf(s.Context(), &v1beta1.SidecarSet{}, mine))
-	s.must(api.DeleteAllOf(s.Context(), &appsv1.ControllerRevision{}, mine, client.InNamespace(systemNamespace)))
+	s.Must(api.DeleteAllOf(s.Context(), &v1beta1.SidecarSet{}, mine))
+	s.Must(api.DeleteAllOf(s.Context(), &appsv1.ControllerRevision{}, mine, client.InNamespace(systemNamespace)))
 }
 
 // awaitStatuses has patience for every thousand sets anew.
@@ -48,14 +49,14 @@ func (s *scene) awaitStatuses(sets int) {
 	s.Helper()
 	for goal := 0; goal < sets; {
 		goal = min(goal+1000, sets)
-		s.eventually(func() error {
-			return differs("sets with a status", goal, min(goal, len(slices.Compact(slices.Sorted(slices.Values(requests.Writes("/bulk-")))))))
+		s.Eventually(func() error {
+			return suite.Differs("sets with a status", goal, min(goal, len(slices.Compact(slices.Sorted(slices.Values(requests.Writes("/bulk-")))))))
 		})
 	}
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		var list v1beta1.SidecarSetList
-		s.must(api.List(s.Context(), &list, client.MatchingLabels{"bulk": s.name}))
-		return differs("sets without a revision", 0, len(slices.DeleteFunc(list.Items, func(set v1beta1.SidecarSet) bool { return set.Status.LatestRevision != "" })))
+		s.Must(api.List(s.Context(), &list, client.MatchingLabels{"bulk": s.name}))
+		return suite.Differs("sets without a revision", 0, len(slices.DeleteFunc(list.Items, func(set v1beta1.SidecarSet) bool { return set.Status.LatestRevision != "" })))
 	})
 }
 
@@ -72,34 +73,34 @@ func (s *scene) settle(sets int) {
 // the image, once the settled sets have had their rounds too.
 func (s *scene) restartAndEdit(tag string, sets int) time.Duration {
 	rounds := s.roundsSoFar()
-	s.must(startManager())
+	s.Must(startManager())
 	ready := time.Now()
 	s.patchSet(side(tag))
-	s.eventually(func() error {
-		return differs("the image", "lab.test/side:"+tag, record.Container(s.pod("p0"), "side").Image)
+	s.Eventually(func() error {
+		return suite.Differs("the image", "lab.test/side:"+tag, record.Container(s.pod("p0"), "side").Image)
 	})
 	took := time.Since(ready)
 	s.counts(1, 1, 1)
-	s.eventually(func() error { return differs("rounds", sets, min(sets, s.roundsSoFar()-rounds)) })
+	s.Eventually(func() error { return suite.Differs("rounds", sets, min(sets, s.roundsSoFar()-rounds)) })
 	return took
 }
 
 func TestSettledSetsCauseNoWritesAfterARestart(t *testing.T) {
 	s := alone(t)
 	s.settle(120)
-	s.must(running.Stop())
+	s.Must(running.Stop())
 	s.restartAndEdit("2", 120)
 	// Beyond 100 sets, conflicts are found in the cache.
-	s.refused(s.trySet(`name: NAME-rival`, `selector: {matchLabels: {scene: NAME-99}}, `+side("1")), "in conflict with SidecarSet bulk-"+s.name+"-99")
-	equal(s, "writes for settled sets", nil, requests.Writes("/bulk-"))
-	equal(s, "new revisions", 1, len(requests.Writes("POST /apis/apps/v1/namespaces/kruise-system/controllerrevisions")))
+	s.invalid(s.trySet(`name: NAME-rival`, `selector: {matchLabels: {scene: NAME-99}}, `+side("1")), "in conflict with SidecarSet bulk-"+s.name+"-99")
+	suite.Same(s, "writes for settled sets", nil, requests.Writes("/bulk-"))
+	suite.Same(s, "new revisions", 1, len(requests.Writes("POST /apis/apps/v1/namespaces/kruise-system/controllerrevisions")))
 	s.unload()
 }
 
 // roundsSoFar counts the controller's, in all managers of this process.
 func (s *scene) roundsSoFar() (rounds int) {
 	families, err := metrics.Registry.Gather()
-	s.must(err)
+	s.Must(err)
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
 			if family.GetName() == "controller_runtime_reconcile_total" && metric.GetLabel()[0].GetValue() == "sidecarset-controller" {
@@ -117,7 +118,7 @@ func BenchmarkRestart(b *testing.B) {
 	var began time.Duration
 	var rounds, written float64
 	for b.Loop() {
-		s.must(running.Stop())
+		s.Must(running.Stop())
 		rounds++
 		began += s.restartAndEdit(fmt.Sprint(rounds+1), *settledSets)
 		written += float64(len(requests.Writes("/bulk-")))
@@ -129,12 +130,12 @@ func BenchmarkRestart(b *testing.B) {
 // podHandler is the sidecars' part of the pod pipeline, over a cache of its own.
 func (s *scene) podHandler() admission.Handler {
 	cached, err := cache.New(cluster.Config(), cache.Options{Scheme: scheme})
-	s.must(err)
+	s.Must(err)
 	catalog := inject.NewCatalog(cached)
-	s.must(catalog.Index(s.Context(), cached))
+	s.Must(catalog.Index(s.Context(), cached))
 	ended := make(chan error)
 	go func() { ended <- cached.Start(s.Context()) }()
-	s.Cleanup(func() { s.must(<-ended) })
+	s.Cleanup(func() { s.Must(<-ended) })
 	cached.WaitForCacheSync(s.Context())
 	return pods.Handler((&inject.Injector{Catalog: catalog, Live: api}).Step, launch.Step)
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +19,7 @@ import (
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 	"refit.dev/refit/internal/workload"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -37,56 +36,23 @@ func side(tag string) string { return `containers: [{name: side, image: "lab.tes
 
 // scene is one test's namespace, and the set that has the same name.
 type scene struct {
-	testing.TB
+	suite.Test
 	name string
 }
 
-func alone(t testing.TB) *scene { return &scene{t, sandboxtest.Namespace(t, cluster.Config())} }
+func alone(t testing.TB) *scene {
+	return &scene{suite.Test{TB: t}, sandboxtest.Namespace(t, cluster.Config())}
+}
 
 func parallel(t *testing.T) *scene {
 	t.Parallel()
 	return alone(t)
 }
 
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *scene) eventually(check func() error) {
-	s.Helper()
-	sandboxtest.Eventually(s, check)
-}
-
-func differs[T any](what string, want, got T) error {
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		return fmt.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-	return nil
-}
-
-func equal[T any](s *scene, what string, want, got T) {
-	s.Helper()
-	if err := differs(what, want, got); err != nil {
-		s.Error(err)
-	}
-}
-
-func lacks(text string, phrases ...string) error {
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			return fmt.Errorf("no %q in %q", phrase, text)
-		}
-	}
-	return nil
-}
-
 func (s *scene) json(fields string) []byte {
 	s.Helper()
 	text, err := yaml.YAMLToJSON([]byte("{" + strings.ReplaceAll(fields, "NAME", s.name) + "}"))
-	s.must(err)
+	s.Must(err)
 	return text
 }
 
@@ -94,7 +60,7 @@ func (s *scene) json(fields string) []byte {
 func (s *scene) object(kind, fields string) *unstructured.Unstructured {
 	s.Helper()
 	object := &unstructured.Unstructured{}
-	s.must(object.UnmarshalJSON(s.json(kind + ", " + fields)))
+	s.Must(object.UnmarshalJSON(s.json(kind + ", " + fields)))
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		object.SetName(s.name)
 	}
@@ -107,7 +73,7 @@ func (s *scene) object(kind, fields string) *unstructured.Unstructured {
 func (s *scene) create(kind, fields string) *unstructured.Unstructured {
 	s.Helper()
 	object := s.object(kind, fields)
-	s.must(api.Create(s.Context(), object))
+	s.Must(api.Create(s.Context(), object))
 	return object
 }
 
@@ -122,12 +88,12 @@ func (s *scene) tryPatch(object client.Object, fields string) error {
 
 func (s *scene) patchSet(spec string) {
 	s.Helper()
-	s.must(s.tryPatch(s.object(kindSet, ""), "spec: {"+spec+"}"))
+	s.Must(s.tryPatch(s.object(kindSet, ""), "spec: {"+spec+"}"))
 }
 
 func (s *scene) get(name string, object client.Object) {
 	s.Helper()
-	s.must(api.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: name}, object))
+	s.Must(api.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: name}, object))
 }
 
 func (s *scene) set() *v1beta1.SidecarSet {
@@ -164,7 +130,7 @@ func (s *scene) start(pods int32, spec string) {
 func (s *scene) pods() []corev1.Pod {
 	s.Helper()
 	var list corev1.PodList
-	s.must(api.List(s.Context(), &list, client.InNamespace(s.name)))
+	s.Must(api.List(s.Context(), &list, client.InNamespace(s.name)))
 	return list.Items
 }
 
@@ -188,9 +154,9 @@ func (s *scene) containerIDs(container string) map[string]string {
 
 func (s *scene) await(check func(*pub.SidecarSetStatus) error) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		set := s.set()
-		if err := differs("the observed generation", set.Generation, set.Status.ObservedGeneration); err != nil {
+		if err := suite.Differs("the observed generation", set.Generation, set.Status.ObservedGeneration); err != nil {
 			return err
 		}
 		return check(&set.Status)
@@ -200,7 +166,7 @@ func (s *scene) await(check func(*pub.SidecarSetStatus) error) {
 func (s *scene) counts(matched, updated, ready int32) {
 	s.Helper()
 	s.await(func(status *pub.SidecarSetStatus) error {
-		return differs(fmt.Sprint("matched, updated and ready, with ", status.Conditions), []int32{matched, updated, ready}, []int32{status.MatchedPods, status.UpdatedPods, status.ReadyPods})
+		return suite.Differs(fmt.Sprint("matched, updated and ready, with ", status.Conditions), []int32{matched, updated, ready}, []int32{status.MatchedPods, status.UpdatedPods, status.ReadyPods})
 	})
 }
 
@@ -208,10 +174,10 @@ func (s *scene) waitsFor(reason string, phrases ...string) {
 	s.Helper()
 	s.await(func(status *pub.SidecarSetStatus) error {
 		waiting := workload.Conditions(status.Conditions).Find(pub.WorkloadWaiting)
-		if err := differs("the reason of "+waiting.Message, reason, waiting.Reason); err != nil {
+		if err := suite.Differs("the reason of "+waiting.Message, reason, waiting.Reason); err != nil {
 			return err
 		}
-		return lacks(waiting.Message, phrases...)
+		return suite.Lacks(waiting.Message, phrases...)
 	})
 }
 
@@ -219,7 +185,7 @@ func (s *scene) waitsFor(reason string, phrases ...string) {
 func (s *scene) revisions() map[string]int64 {
 	s.Helper()
 	var list appsv1.ControllerRevisionList
-	s.must(api.List(s.Context(), &list, client.InNamespace(systemNamespace), client.MatchingLabels{pub.SidecarSetNameLabel: s.name}))
+	s.Must(api.List(s.Context(), &list, client.InNamespace(systemNamespace), client.MatchingLabels{pub.SidecarSetNameLabel: s.name}))
 	numbers := map[string]int64{}
 	for _, revision := range list.Items {
 		numbers[revision.Name] = revision.Revision
@@ -230,23 +196,13 @@ func (s *scene) revisions() map[string]int64 {
 // event waits for one about an object, and returns how often it happened.
 func (s *scene) event(about client.Object, kind, reason string, phrases ...string) (count int32) {
 	s.Helper()
-	s.eventually(func() error {
-		var list corev1.EventList
-		s.must(api.List(s.Context(), &list, client.MatchingFields{"involvedObject.uid": string(about.GetUID()), "type": kind, "reason": reason}))
-		for _, event := range list.Items {
-			if count = event.Count; lacks(event.Message, phrases...) == nil {
-				return nil
-			}
-		}
-		return fmt.Errorf("no %s event %s with %q among %v", kind, reason, phrases, list.Items)
-	})
-	return count
+	return suite.AwaitEvent(s, api, client.MatchingFields{"involvedObject.uid": string(about.GetUID()), "type": kind, "reason": reason}, phrases...).Count
 }
 
 // report plays the kubelet of a paused namespace.
 func (s *scene) report(pod, status string) {
 	s.Helper()
-	s.must(api.Status().Patch(s.Context(), s.pod(pod), client.RawPatch(types.MergePatchType, s.json("status: {"+status+"}"))))
+	s.Must(api.Status().Patch(s.Context(), s.pod(pod), client.RawPatch(types.MergePatchType, s.json("status: {"+status+"}"))))
 }
 
 func (s *scene) kubectl(input string, args ...string) {
@@ -269,9 +225,9 @@ func (s *scene) warned(write func(client.Client) error, phrases ...string) {
 	s.Helper()
 	var heard warnings
 	listening, err := newClient(&heard)
-	s.must(err)
-	s.must(write(listening))
-	s.must(lacks(strings.Join(heard, "\n"), phrases...))
+	s.Must(err)
+	s.Must(write(listening))
+	s.Must(suite.Lacks(strings.Join(heard, "\n"), phrases...))
 }
 
 func namesOf(containers []corev1.Container) string {

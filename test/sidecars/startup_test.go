@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"refit.dev/refit/internal/pod/sidecar/inject"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -30,12 +31,12 @@ func TestNoPodIsJudgedBeforeTheSetsAreRead(t *testing.T) {
 		})
 	})
 	cached, err := cache.New(config, cache.Options{Scheme: scheme})
-	s.must(err)
+	s.Must(err)
 	catalog := inject.NewCatalog(cached)
-	s.must(catalog.Index(s.Context(), cached))
+	s.Must(catalog.Index(s.Context(), cached))
 	ended := make(chan error)
 	go func() { ended <- cached.Start(s.Context()) }()
-	s.Cleanup(func() { s.must(<-ended) })
+	s.Cleanup(func() { s.Must(<-ended) })
 
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"scene": s.name}}}
 	<-unread.Done()
@@ -44,6 +45,6 @@ func TestNoPodIsJudgedBeforeTheSetsAreRead(t *testing.T) {
 	}
 	close(release)
 	sets, err := catalog.Selecting(s.Context(), pod, nil)
-	s.must(err)
-	equal(s, "sets", 1, len(sets))
+	s.Must(err)
+	suite.Same(s, "sets", 1, len(sets))
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -15,20 +16,20 @@ func (s *scene) store(object *unstructured.Unstructured) {
 	status := object.Object["status"]
 	object.SetUID("")
 	object.SetResourceVersion("")
-	if s.must(api.Create(s.Context(), object)); status != nil {
+	if s.Must(api.Create(s.Context(), object)); status != nil {
 		object.Object["status"] = status
-		s.must(api.Status().Update(s.Context(), object))
+		s.Must(api.Status().Update(s.Context(), object))
 	}
 }
 
 func TestPodsInjectedByOpenKruiseAreTakenOverUntouchedAndThenUpgraded(t *testing.T) {
-	s := &scene{t, "log-shipper"}
+	s := &scene{suite.Test{TB: t}, "log-shipper"}
 	text, err := os.ReadFile("testdata/inherited.json")
-	s.must(err)
+	s.Must(err)
 	var stored unstructured.UnstructuredList
-	s.must(stored.UnmarshalJSON(text))
+	s.Must(stored.UnmarshalJSON(text))
 	s.create("apiVersion: v1, kind: Namespace", ``)
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		return api.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: "default"}, &corev1.ServiceAccount{})
 	})
 
@@ -44,7 +45,7 @@ func TestPodsInjectedByOpenKruiseAreTakenOverUntouchedAndThenUpgraded(t *testing
 				object.SetOwnerReferences(nil)
 				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "kruise.io/related-pub")
 				unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "pub.kruise.io/related-pub")
-				s.must(unstructured.SetNestedField(object.Object, "node-1", "spec", "nodeName"))
+				s.Must(unstructured.SetNestedField(object.Object, "node-1", "spec", "nodeName"))
 			}
 			s.store(&object)
 		}
@@ -52,20 +53,20 @@ func TestPodsInjectedByOpenKruiseAreTakenOverUntouchedAndThenUpgraded(t *testing
 	before, apps := s.set(), s.containerIDs("app")
 	s.kubectl(string(s.json(kindAlphaSet+`, metadata: {name: NAME}, spec: {selector: {matchLabels: {logs: shipped}}, containers: [{name: shipper, image: "lab.test/shipper:1"}]}`)),
 		"apply", "--server-side", "--force-conflicts", "--filename", "-")
-	equal(s, "the generation under its own manifest", 1, s.set().Generation)
+	suite.Same(s, "the generation under its own manifest", 1, s.set().Generation)
 	s.patchSet(`revisionHistoryLimit: 9`)
 	s.counts(3, 3, 3)
 	after := s.set()
 	after.Status.ObservedGeneration = 1
-	equal(s, "the status", before.Status, after.Status)
-	equal(s, "the hashes", before.Annotations, after.Annotations)
-	equal(s, "revisions", map[string]int64{"log-shipper-7c5f74869": 1}, s.revisions())
-	equal(s, "writes", nil, requests.Writes("/log-shipper/pods", "controllerrevisions"))
+	suite.Same(s, "the status", before.Status, after.Status)
+	suite.Same(s, "the hashes", before.Annotations, after.Annotations)
+	suite.Same(s, "revisions", map[string]int64{"log-shipper-7c5f74869": 1}, s.revisions())
+	suite.Same(s, "writes", nil, requests.Writes("/log-shipper/pods", "controllerrevisions"))
 
 	cluster.Kubelets().Resume(s.name)
 	s.patchSet(`containers: [{name: shipper, image: "lab.test/shipper:2"}]`)
 	s.counts(3, 3, 3)
-	equal(s, "images", "shipper:2 shipper:2 shipper:2", s.images("shipper"))
-	equal(s, "the apps' containers", apps, s.containerIDs("app"))
-	s.must(api.Delete(s.Context(), after))
+	suite.Same(s, "images", "shipper:2 shipper:2 shipper:2", s.images("shipper"))
+	suite.Same(s, "the apps' containers", apps, s.containerIDs("app"))
+	s.Must(api.Delete(s.Context(), after))
 }

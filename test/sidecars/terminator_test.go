@@ -14,6 +14,7 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -46,12 +47,12 @@ func (s *scene) exit(names string) {
 func (s *scene) askedToStop(pod *corev1.Pod, suffix, container string) {
 	s.Helper()
 	var request v1beta1.ContainerRecreateRequest
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		return api.Get(s.Context(), client.ObjectKey{Namespace: s.name, Name: "sidecar-termination-" + string(pod.UID) + suffix}, &request)
 	})
-	equal(s, "containers", []pub.RecreateContainer{{Name: container, StatusContext: &pub.RecreateStatusContext{ContainerID: "test://" + container}}}, request.Spec.Containers)
+	suite.Same(s, "containers", []pub.RecreateContainer{{Name: container, StatusContext: &pub.RecreateStatusContext{ContainerID: "test://" + container}}}, request.Spec.Containers)
 	strategy := request.Spec.Strategy
-	equal(s, "forced, lenient and the pod's", true, strategy.ForceRecreate && strategy.FailurePolicy == pub.RecreateFailurePolicyIgnore && metav1.IsControlledBy(&request, pod))
+	suite.Same(s, "forced, lenient and the pod's", true, strategy.ForceRecreate && strategy.FailurePolicy == pub.RecreateFailurePolicyIgnore && metav1.IsControlledBy(&request, pod))
 }
 
 func TestBothKindsOfSidecarAreStoppedInTurn(t *testing.T) {
@@ -60,18 +61,18 @@ func TestBothKindsOfSidecarAreStoppedInTurn(t *testing.T) {
 	s.exit("app")
 	s.askedToStop(pod, "", "first")
 	s.event(pod, corev1.EventTypeNormal, "SidecarTerminator", "first")
-	equal(s, "the phase while an exit code may count", corev1.PodRunning, s.pod("job").Status.Phase)
+	suite.Same(s, "the phase while an exit code may count", corev1.PodRunning, s.pod("job").Status.Phase)
 
 	s.exit("app first")
 	s.askedToStop(pod, "-2", "second")
 	pod = s.pod("job")
-	equal(s, "the phase", corev1.PodSucceeded, pod.Status.Phase)
-	equal(s, "the condition", "Terminated by Sidecar Terminator", podedit.Condition(pod, "SidecarTerminated").Message)
+	suite.Same(s, "the phase", corev1.PodSucceeded, pod.Status.Phase)
+	suite.Same(s, "the condition", "Terminated by Sidecar Terminator", podedit.Condition(pod, "SidecarTerminated").Message)
 
 	// A kubelet that overwrites the phase is told again, by a change that it acts on.
 	told := pod.Annotations["refit.dev/job-ended"]
 	s.exit("app first")
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		if pod = s.pod("job"); pod.Status.Phase != corev1.PodSucceeded || pod.Annotations["refit.dev/job-ended"] == told {
 			return fmt.Errorf("the pod is %s, with annotations %v", pod.Status.Phase, pod.Annotations)
 		}
@@ -85,7 +86,7 @@ func TestARequestThatNoAgentTookIsMadeAgain(t *testing.T) {
 	s.exit("app")
 	s.askedToStop(pod, "", "first")
 	lapsed := &v1beta1.ContainerRecreateRequest{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "sidecar-termination-" + string(pod.UID)}}
-	s.must(api.Status().Patch(s.Context(), lapsed, client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Completed"}}`))))
+	s.Must(api.Status().Patch(s.Context(), lapsed, client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Completed"}}`))))
 	s.askedToStop(pod, "-2", "first")
 }
 
@@ -102,8 +103,8 @@ func TestOnAVirtualNodeASidecarGetsTheImageThatExits(t *testing.T) {
 	s.create("apiVersion: v1, kind: Node", `metadata: {labels: {type: virtual-kubelet}}, spec: {unschedulable: true}`)
 	pod := s.startJob(s.name, stopped, swapped)
 	s.exit("app")
-	s.eventually(func() error {
-		return differs("the image", "lab.test/exit:1", record.Container(s.pod("job"), "second").Image)
+	s.Eventually(func() error {
+		return suite.Differs("the image", "lab.test/exit:1", record.Container(s.pod("job"), "second").Image)
 	})
 	s.event(pod, corev1.EventTypeWarning, "SidecarTerminator", "Sidecar first cannot be stopped on a virtual node")
 }

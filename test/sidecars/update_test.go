@@ -9,12 +9,13 @@ import (
 
 	"refit.dev/refit/internal/pod/sidecar/record"
 	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) upgradable(pod string, status corev1.ConditionStatus) {
 	s.Helper()
-	s.eventually(func() error {
-		return differs("the condition", status, podedit.Condition(s.pod(pod), record.UpgradableCondition).Status)
+	s.Eventually(func() error {
+		return suite.Differs("the condition", status, podedit.Condition(s.pod(pod), record.UpgradableCondition).Status)
 	})
 }
 
@@ -32,13 +33,13 @@ func TestARolloutKeepsToItsStrategyAndLeavesTheAppAlone(t *testing.T) {
 	s.waitsFor("MaxUnavailableReached", "the kubelet has yet to start a container")
 	cluster.Kubelets().Resume(s.name)
 	s.waitsFor("HeldByPartition")
-	equal(s, "images", "side:1 side:2 side:2 side:2", s.images("side"))
+	suite.Same(s, "images", "side:1 side:2 side:2 side:2", s.images("side"))
 
 	s.patchSet(`updateStrategy: {partition: 0}`)
 	s.counts(4, 4, 4)
 	s.waitsFor("")
 	s.upgradable("p0", corev1.ConditionTrue)
-	equal(s, "the apps' containers", apps, s.containerIDs("app"))
+	suite.Same(s, "the apps' containers", apps, s.containerIDs("app"))
 }
 
 func TestAnImageThatCannotBePulledTakesDownOnePodUntilItIsUndone(t *testing.T) {
@@ -72,12 +73,12 @@ func TestAHotUpgradeHandsOverAndEmptiesTheOldSlot(t *testing.T) {
 	s.waitsFor("ContainerFailing", "side-2")
 	s.patchSet(hot("1"))
 	s.counts(2, 2, 2)
-	equal(s, "the working containers after a failed upgrade", first, s.containerIDs("side-1"))
+	suite.Same(s, "the working containers after a failed upgrade", first, s.containerIDs("side-1"))
 
 	s.patchSet(hot("2"))
 	s.counts(2, 2, 2)
-	equal(s, "images", []string{"empty:1 empty:1", "side:2 side:2"}, []string{s.images("side-1"), s.images("side-2")})
-	equal(s, "the apps' containers", apps, s.containerIDs("app"))
+	suite.Same(s, "images", []string{"empty:1 empty:1", "side:2 side:2"}, []string{s.images("side-1"), s.images("side-2")})
+	suite.Same(s, "the apps' containers", apps, s.containerIDs("app"))
 	s.event(s.pod("p0"), corev1.EventTypeNormal, "ResetContainerSucceed")
 }
 
@@ -90,18 +91,18 @@ func TestAChangeThatCannotBeMadeInPlaceReachesOnlyNewPods(t *testing.T) {
 	apps := s.containerIDs("app")
 	s.patchSet(limited("2", "200m"))
 	s.waitsFor("NotUpgradable", "pod p0 and 2 more", "spec.containers[0].resources.limits.cpu", "recreate these pods")
-	equal(s, "the apps' containers", apps, s.containerIDs("app"))
-	equal(s, "a new pod's limit", resource.MustParse("200m"), *s.createPod("new").Spec.Containers[0].Resources.Limits.Cpu())
+	suite.Same(s, "the apps' containers", apps, s.containerIDs("app"))
+	suite.Same(s, "a new pod's limit", resource.MustParse("200m"), *s.createPod("new").Spec.Containers[0].Resources.Limits.Cpu())
 	s.counts(4, 1, 4)
-	equal(s, "images", "side:1 side:1 side:1 side:2", s.images("side"))
-	equal(s, "pods left behind", 3, s.set().Status.NotUpgradablePods)
+	suite.Same(s, "images", "side:1 side:1 side:1 side:2", s.images("side"))
+	suite.Same(s, "pods left behind", 3, s.set().Status.NotUpgradablePods)
 	s.upgradable("p0", corev1.ConditionFalse)
-	equal(s, "events", 1, s.event(s.set(), corev1.EventTypeNormal, "NotUpgradablePods", "3 not upgradable"))
+	suite.Same(s, "events", 1, s.event(s.set(), corev1.EventTypeNormal, "NotUpgradablePods", "3 not upgradable"))
 
 	s.patchSet(limited("1", "100m"))
 	s.upgradable("p0", corev1.ConditionTrue)
 	s.upgradable("new", corev1.ConditionFalse)
-	s.must(api.Delete(s.Context(), s.set()))
+	s.Must(api.Delete(s.Context(), s.set()))
 	s.upgradable("new", corev1.ConditionTrue)
 }
 
@@ -111,13 +112,13 @@ func TestASetWaitsForAPodUnavailableBudget(t *testing.T) {
 	s.createSet(side("1"))
 	s.create("apiVersion: apps/v1, kind: ReplicaSet", `spec: {replicas: 2, `+selected+`, template: {metadata: {labels: {scene: NAME}}, spec: {containers: [`+app+`]}}}`)
 	s.counts(2, 2, 2)
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		s.get(s.name, budget)
-		return lacks(fmt.Sprint(budget.Object["status"]), "currentAvailable:2")
+		return suite.Lacks(fmt.Sprint(budget.Object["status"]), "currentAvailable:2")
 	})
 	s.patchSet(side("2"))
 	s.waitsFor("HeldByBudget", "pub unavailable allowed is negative")
 	s.counts(2, 0, 2)
-	s.must(s.tryPatch(budget, `spec: {minAvailable: 1}`))
+	s.Must(s.tryPatch(budget, `spec: {minAvailable: 1}`))
 	s.counts(2, 2, 2)
 }

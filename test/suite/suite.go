@@ -2,15 +2,20 @@
 package suite
 
 import (
+	"context"
 	"flag"
 	"strconv"
 	"testing"
 
 	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/sandbox"
+	"refit.dev/refit/internal/sandbox/operator"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
 )
 
@@ -32,4 +37,14 @@ func Logger() logr.Logger {
 		return klog.Background()
 	}
 	return logr.Discard()
+}
+
+// Install puts Refit's kinds in the sandbox, and returns an administrator's client that ignores warnings.
+func Install(ctx context.Context, cluster *sandbox.Cluster) (client.WithWatch, error) {
+	config := cluster.Config()
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	if err := operator.Install(ctx, config); err != nil {
+		return nil, err
+	}
+	return client.NewWithWatch(config, client.Options{Scheme: apischeme.New()})
 }

@@ -11,7 +11,7 @@ import (
 
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/internal/workload/united/planner"
-	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestFaultsAreRefusedByTheirField(t *testing.T) {
@@ -44,7 +44,7 @@ func TestFaultsAreRefusedByTheirField(t *testing.T) {
 	} {
 		for _, version := range []string{"v1alpha1", "v1beta1"} {
 			err := s.API.Create(s.Context(), s.Parse(manifest(version, spec)), client.DryRunAll)
-			if !apierrors.IsInvalid(err) || scene.Lacks(err.Error(), phrases...) != nil {
+			if !apierrors.IsInvalid(err) || suite.Lacks(err.Error(), phrases...) != nil {
 				t.Errorf("%s {%s}: want %q, got %v", version, spec, phrases, err)
 			}
 		}
@@ -60,11 +60,11 @@ func TestDefaultsAreWrittenAndSomeFieldsAreFixed(t *testing.T) {
 		{name: a, maxReplicas: 1, nodeSelectorTerm: {matchFields: [{key: metadata.name, operator: In, values: [node-1]}]}}, {name: b}]}`
 	set := s.Add(manifest("v1beta1", spec))
 	stored := s.rests("", 0, 0)
-	s.Must(errors.Join(scene.Lacks(s.Warnings(), "matchFields: has no effect"), scene.Differs("limit", 10, *stored.Spec.RevisionHistoryLimit),
-		scene.Differs("type", "Manual", stored.Spec.UpdateStrategy.Type), scene.Differs("minimum", "0", stored.Spec.Topology.Subsets[1].MinReplicas.String()),
-		scene.Lacks(string(stored.Spec.Template.StatefulSetTemplate.Spec.Raw), `"dnsPolicy":"ClusterFirst"`)))
+	s.Must(errors.Join(suite.Lacks(s.Warnings(), "matchFields: has no effect"), suite.Differs("limit", 10, *stored.Spec.RevisionHistoryLimit),
+		suite.Differs("type", "Manual", stored.Spec.UpdateStrategy.Type), suite.Differs("minimum", "0", stored.Spec.Topology.Subsets[1].MinReplicas.String()),
+		suite.Lacks(string(stored.Spec.Template.StatefulSetTemplate.Spec.Raw), `"dnsPolicy":"ClusterFirst"`)))
 	s.Patch(set, `spec: {`+spec+`}`)
-	s.Must(scene.Differs("generation after the same manifest", 1, set.GetGeneration()))
+	s.Must(suite.Differs("generation after the same manifest", 1, set.GetGeneration()))
 
 	s.Refused(s.TryPatch(set, `spec: {selector: {matchLabels: {tier: x}}}`), "selector cannot change")
 	s.Refused(s.TryPatch(set, `spec: {topology: {subsets: [{name: a, tolerations: [{key: k}]}]}}`), "nodeSelectorTerm: Forbidden: may not be changed in an update", "tolerations: Forbidden")
@@ -75,7 +75,7 @@ func TestASelectorMayHaveOnlyExpressions(t *testing.T) {
 	s := parallel(t)
 	s.Add(strings.Replace(manifest("v1beta1", templateOf(planner.Deployment, "app:1", "")+`, topology: {subsets: [{name: a}]}`),
 		selector, `selector: {matchExpressions: [{key: app, operator: Exists}]}`, 1))
-	s.Must(scene.Differs("selector", "app", s.rests("", 1).Status.LabelSelector))
+	s.Must(suite.Differs("selector", "app", s.rests("", 1).Status.LabelSelector))
 }
 
 func TestTheOlderCloneSetSpellingIsAppliedWithoutDrift(t *testing.T) {
@@ -93,12 +93,12 @@ func TestTheOlderCloneSetSpellingIsAppliedWithoutDrift(t *testing.T) {
 	read, clone := apply("type: InPlaceIfPossible, maxUnavailable: 2")
 	policy, _, _ := unstructured.NestedString(clone.Object, "spec", "updateStrategy", "rollingUpdate", "podUpdatePolicy")
 	reuse, _, _ := unstructured.NestedBool(clone.Object, "spec", "scaleStrategy", "enablePVCReuse")
-	s.Must(errors.Join(scene.Differs("policy", "InPlaceIfPossible", policy), scene.Differs("claim reuse", true, reuse),
-		scene.Differs("generation", 1, read.Generation), scene.Differs("annotations", nil, read.Annotations),
-		scene.Differs("as read", "2", read.Spec.Template.CloneSetTemplate.Spec.UpdateStrategy.MaxUnavailable.String()),
-		scene.Differs("status", map[string]int32{"a": 1}, read.Status.SubsetReplicas)))
+	s.Must(errors.Join(suite.Differs("policy", "InPlaceIfPossible", policy), suite.Differs("claim reuse", true, reuse),
+		suite.Differs("generation", 1, read.Generation), suite.Differs("annotations", nil, read.Annotations),
+		suite.Differs("as read", "2", read.Spec.Template.CloneSetTemplate.Spec.UpdateStrategy.MaxUnavailable.String()),
+		suite.Differs("status", map[string]int32{"a": 1}, read.Status.SubsetReplicas)))
 
 	read, _ = apply("type: RollingUpdate, rollingUpdate: {maxSurge: 1}")
 	strategy := read.Spec.Template.CloneSetTemplate.Spec.UpdateStrategy
-	s.Must(errors.Join(scene.Differs("as read", "1", strategy.RollingUpdate.MaxSurge.String()), scene.Differs("the field left out", nil, strategy.RollingUpdate.MaxUnavailable)))
+	s.Must(errors.Join(suite.Differs("as read", "1", strategy.RollingUpdate.MaxSurge.String()), suite.Differs("the field left out", nil, strategy.RollingUpdate.MaxUnavailable)))
 }

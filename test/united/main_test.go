@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
@@ -35,12 +34,10 @@ func TestMain(m *testing.M) {
 	suite.Main(m, 12, sandbox.Options{Nodes: 3}, func(c *sandbox.Cluster) (teardown func() error, err error) {
 		cluster = c
 		ctx := context.Background()
-		gates, err = features.Parse("ResourcesDeletionProtection=true")
-		err = errors.Join(err, operator.Install(ctx, c.Config()))
-		if err != nil {
+		if gates, err = features.Parse("ResourcesDeletionProtection=true"); err != nil {
 			return nil, err
 		}
-		api, err := client.New(c.Config(), client.Options{Scheme: scheme})
+		api, err := suite.Install(ctx, c)
 		if err == nil {
 			err = operator.GrantRights(ctx, api, gates, "default")
 		}
@@ -116,8 +113,8 @@ func (s stage) rests(reason string, shares ...int32) *v1beta1.UnitedDeployment {
 		if reason == "Unschedulable" {
 			ready = shares
 		}
-		return errors.Join(scene.Differs("generation", set.Generation, set.Status.ObservedGeneration), scene.Differs("allocation", shares, given),
-			scene.Differs("ready pods", shares, ready), scene.Differs("wait", reason, condition(set, pub.WorkloadWaiting).Reason))
+		return errors.Join(suite.Differs("generation", set.Generation, set.Status.ObservedGeneration), suite.Differs("allocation", shares, given),
+			suite.Differs("ready pods", shares, ready), suite.Differs("wait", reason, condition(set, pub.WorkloadWaiting).Reason))
 	})
 }
 

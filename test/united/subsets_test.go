@@ -13,6 +13,7 @@ import (
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/workload/united/planner"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 func TestEveryKindOfSubsetIsPlacedScaledAndRolled(t *testing.T) {
@@ -23,7 +24,7 @@ func TestEveryKindOfSubsetIsPlacedScaledAndRolled(t *testing.T) {
 			set := s.Add(manifest("v1beta1", `replicas: 2, `+templateOf(kind, "app:1", "")+
 				`, topology: {subsets: [{name: a, `+inZone("zone-a")+`}, {name: b, `+inZone("zone-b")+`}]}`))
 			first := s.rests("", 1, 1).Status.UpdatedRevision
-			s.Must(scene.Differs("node", "node-2", s.AwaitPods(1, readyWith(pub.UnitedSubsetLabel, "b"))[0].Spec.NodeName))
+			s.Must(suite.Differs("node", "node-2", s.AwaitPods(1, readyWith(pub.UnitedSubsetLabel, "b"))[0].Spec.NodeName))
 			s.AwaitEvent("SuccessfulUpdateSubset", "Created "+kind.Kind, "subset a")
 
 			_, err := s.Kubectl("", "scale", "uniteddeployment/web", "--replicas=3")
@@ -32,17 +33,17 @@ func TestEveryKindOfSubsetIsPlacedScaledAndRolled(t *testing.T) {
 			s.Patch(set, `spec: {`+templateOf(kind, "app:2", "")+`, updateStrategy: {manualUpdate: {partitions: {b: 1}}}}`)
 			if kind != planner.Deployment {
 				held := s.rests("HeldByPartition", 1, 2)
-				s.Must(errors.Join(scene.Differs("current revision", first, held.Status.CurrentRevision),
-					scene.Differs("updated", "UnitedDeploymentRevisionUpdating", condition(held, pub.UnitedUpdated).Reason)))
+				s.Must(errors.Join(suite.Differs("current revision", first, held.Status.CurrentRevision),
+					suite.Differs("updated", "UnitedDeploymentRevisionUpdating", condition(held, pub.UnitedUpdated).Reason)))
 				s.AwaitPods(1, readyWith(pub.UnitedRevisionLabel, first))
 			}
 			s.Patch(set, `spec: {updateStrategy: {manualUpdate: {partitions: null}}, topology: {subsets: [{name: b, `+inZone("zone-b")+`}]}}`)
 			s.rests("", 3)
 			s.await(func(set *v1beta1.UnitedDeployment) error {
-				return errors.Join(scene.Differs("updated pods", 3, set.Status.UpdatedReadyReplicas),
-					scene.Differs("current revision", set.Status.UpdatedRevision, set.Status.CurrentRevision))
+				return errors.Join(suite.Differs("updated pods", 3, set.Status.UpdatedReadyReplicas),
+					suite.Differs("current revision", set.Status.UpdatedRevision, set.Status.CurrentRevision))
 			})
-			s.Must(scene.Differs("workloads", 1, len(s.workloads(kind))))
+			s.Must(suite.Differs("workloads", 1, len(s.workloads(kind))))
 		})
 	}
 }
@@ -52,7 +53,7 @@ func TestTheExampleRunsAndABudgetCountsItsPods(t *testing.T) {
 	_, err := s.Kubectl("", "apply", "--warnings-as-errors", "--filename", "../../examples/uniteddeployment.yaml")
 	s.Must(err)
 	set := s.rests("", 3, 2)
-	s.Must(scene.Differs("patched env", "REMOTE", s.AwaitPods(2, readyWith(pub.UnitedSubsetLabel, "far"))[0].Spec.Containers[0].Env[0].Name))
+	s.Must(suite.Differs("patched env", "REMOTE", s.AwaitPods(2, readyWith(pub.UnitedSubsetLabel, "far"))[0].Spec.Containers[0].Env[0].Name))
 
 	s.Add(`apiVersion: policy.kruise.io/v1beta1, kind: PodUnavailableBudget, metadata: {name: web},
 		spec: {maxUnavailable: 0, targetRef: {apiVersion: apps.kruise.io/v1alpha1, kind: UnitedDeployment, name: web}}`)
@@ -63,7 +64,7 @@ func TestTheExampleRunsAndABudgetCountsItsPods(t *testing.T) {
 		if s.API.Delete(s.Context(), linked[0], client.DryRunAll) == nil {
 			return errors.New("a pod can be deleted")
 		}
-		return scene.Differs("total", 5, budget.Status.TotalReplicas)
+		return suite.Differs("total", 5, budget.Status.TotalReplicas)
 	})
 
 	s.Patch(set, `metadata: {labels: {policy.kruise.io/delete-protection: Cascading}}`)
@@ -75,7 +76,7 @@ func TestReplicasLeaveASubsetWithoutNodes(t *testing.T) {
 	s.Add(manifest("v1beta1", `replicas: 2, `+templateOf(planner.Deployment, "app:1", "")+`, topology: {
 		scheduleStrategy: {type: Adaptive, adaptive: {rescheduleCriticalSeconds: 1}}, subsets: [{name: a, `+inZone("nowhere")+`}, {name: b}]}`))
 	closed := s.rests("", 0, 2).Status.SubsetStatuses[0].Conditions[0]
-	s.Must(scene.Lacks(string(closed.Status)+" "+closed.Reason+" "+closed.Message, "False reschedule no node takes web-a-"))
+	s.Must(suite.Lacks(string(closed.Status)+" "+closed.Reason+" "+closed.Message, "False reschedule no node takes web-a-"))
 }
 
 func TestAReservedPodsSubstituteGoesOnceItRuns(t *testing.T) {
@@ -84,12 +85,12 @@ func TestAReservedPodsSubstituteGoesOnceItRuns(t *testing.T) {
 		scheduleStrategy: {type: Adaptive, adaptive: {reserveUnschedulablePods: true, rescheduleCriticalSeconds: 1, unschedulableDuration: 1}},
 		subsets: [{name: a, nodeSelectorTerm: {matchExpressions: [{key: `+s.Namespace+`, operator: Exists}]}}, {name: b}]}`))
 	set := s.rests("Unschedulable", 1, 1)
-	s.Must(scene.Differs("reserved pods", 1, set.Status.ReservedPods))
+	s.Must(suite.Differs("reserved pods", 1, set.Status.ReservedPods))
 	reserved := s.AwaitPods(1, func(pod *corev1.Pod) bool { return pod.Labels[pub.UnitedReservedLabel] == "true" })[0]
 
 	s.Patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-3"}}, `metadata: {labels: {`+s.Namespace+`: room}}`)
 	s.rests("", 1, 0)
-	s.Must(scene.Differs("the pod left", reserved.UID, s.AwaitPods(1, readyWith(pub.UnitedReservedLabel, "false"))[0].UID))
+	s.Must(suite.Differs("the pod left", reserved.UID, s.AwaitPods(1, readyWith(pub.UnitedReservedLabel, "false"))[0].UID))
 }
 
 func TestAScaleThatCannotBeDividedIsReported(t *testing.T) {
@@ -100,8 +101,8 @@ func TestAScaleThatCannotBeDividedIsReported(t *testing.T) {
 	s.Must(err)
 	s.AwaitEvent("Failed SpecifySubsetReplicas", "add up to 4, but spec.replicas is 3")
 	s.await(func(set *v1beta1.UnitedDeployment) error {
-		return errors.Join(scene.Differs("replicas", 2, set.Status.Replicas), scene.Differs("wait", "InvalidSpec", condition(set, pub.WorkloadWaiting).Reason),
-			scene.Differs("updated", "Error", condition(set, pub.UnitedSubsetUpdated).Reason))
+		return errors.Join(suite.Differs("replicas", 2, set.Status.Replicas), suite.Differs("wait", "InvalidSpec", condition(set, pub.WorkloadWaiting).Reason),
+			suite.Differs("updated", "Error", condition(set, pub.UnitedSubsetUpdated).Reason))
 	})
 }
 
@@ -111,15 +112,15 @@ func TestARefusedWorkloadIsReportedAndTriedAgain(t *testing.T) {
 	s.Eventually(func() error {
 		var counted corev1.ResourceQuota
 		s.Get("one", &counted)
-		return scene.Differs("counted resources", 1, len(counted.Status.Used))
+		return suite.Differs("counted resources", 1, len(counted.Status.Used))
 	})
 	s.Add(manifest("v1beta1", `replicas: 2, `+templateOf(planner.Deployment, "app:1", "")+`, topology: {subsets: [{name: a}, {name: b}]}`))
 	s.await(func(set *v1beta1.UnitedDeployment) error {
-		return errors.Join(scene.Differs("ready pods", 1, set.Status.ReadyReplicas), scene.Differs("provisioned", "Error", condition(set, pub.UnitedSubsetProvisioned).Reason),
-			scene.Lacks(condition(set, pub.WorkloadWaiting).Message, "exceeded quota", `-*"`))
+		return errors.Join(suite.Differs("ready pods", 1, set.Status.ReadyReplicas), suite.Differs("provisioned", "Error", condition(set, pub.UnitedSubsetProvisioned).Reason),
+			suite.Lacks(condition(set, pub.WorkloadWaiting).Message, "exceeded quota", `-*"`))
 	})
 	s.Must(s.API.Delete(s.Context(), quota))
-	s.Must(scene.Differs("provisioned", corev1.ConditionTrue, condition(s.rests("", 1, 1), pub.UnitedSubsetProvisioned).Status))
+	s.Must(suite.Differs("provisioned", corev1.ConditionTrue, condition(s.rests("", 1, 1), pub.UnitedSubsetProvisioned).Status))
 }
 
 func TestABrokenStatefulSetRolloutCanBeRepaired(t *testing.T) {
@@ -127,7 +128,7 @@ func TestABrokenStatefulSetRolloutCanBeRepaired(t *testing.T) {
 	cluster.Kubelets().FailImage("lab.test/broken:1")
 	set := s.Add(manifest("v1beta1", templateOf(planner.StatefulSet, "broken:1", "")+`, topology: {subsets: [{name: a}]}`))
 	s.await(func(set *v1beta1.UnitedDeployment) error {
-		return scene.Differs("wait", "PodNotReady", condition(set, pub.WorkloadWaiting).Reason)
+		return suite.Differs("wait", "PodNotReady", condition(set, pub.WorkloadWaiting).Reason)
 	})
 	s.Patch(set, `spec: {`+templateOf(planner.StatefulSet, "app:1", "")+`}`)
 	s.rests("", 1)
@@ -142,11 +143,11 @@ func TestOrphansAreAdoptedAndAnotherKindReplacesThem(t *testing.T) {
 	s.Must(s.API.Delete(s.Context(), set, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 	s.Eventually(func() error { set = s.Parse(manifest("v1beta1", spec)); return s.API.Create(s.Context(), set) })
 	s.rests("", 1)
-	s.Must(errors.Join(scene.Differs("pod", pod.UID, s.AwaitPods(1, scene.Ready)[0].UID),
-		scene.Differs("owned", true, metav1.IsControlledBy(&s.workloads(planner.Deployment)[0], set))))
+	s.Must(errors.Join(suite.Differs("pod", pod.UID, s.AwaitPods(1, scene.Ready)[0].UID),
+		suite.Differs("owned", true, metav1.IsControlledBy(&s.workloads(planner.Deployment)[0], set))))
 
 	s.Patch(set, `spec: {template: {deploymentTemplate: null, cloneSetTemplate: {spec: {`+selector+`, `+podOf("app:1")+`}}}}`)
-	s.Must(scene.Lacks(s.Warnings(), "every workload made from deploymentTemplate will be deleted"))
+	s.Must(suite.Lacks(s.Warnings(), "every workload made from deploymentTemplate will be deleted"))
 	s.rests("", 1)
-	s.Must(scene.Differs("Deployments and CloneSets", []int{0, 1}, []int{len(s.workloads(planner.Deployment)), len(s.workloads(planner.CloneSet))}))
+	s.Must(suite.Differs("Deployments and CloneSets", []int{0, 1}, []int{len(s.workloads(planner.Deployment)), len(s.workloads(planner.CloneSet))}))
 }

@@ -13,6 +13,7 @@ import (
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/workload/united/planner"
 	"refit.dev/refit/test/scene"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -85,8 +86,8 @@ func TestStoredSubsetsAreTakenOverUnchanged(t *testing.T) {
 			}
 		}
 		now := s.workloads(c.kind)
-		s.Must(errors.Join(scene.Differs("revision", inherited, set.Status.UpdatedRevision), scene.Differs("workloads", 1, len(now)),
-			scene.Differs("spec of "+c.kind.Field, stored[i].Object["spec"], now[0].Object["spec"])))
+		s.Must(errors.Join(suite.Differs("revision", inherited, set.Status.UpdatedRevision), suite.Differs("workloads", 1, len(now)),
+			suite.Differs("spec of "+c.kind.Field, stored[i].Object["spec"], now[0].Object["spec"])))
 		s.Patch(set, `spec: {replicas: 2}`)
 	}
 	// The first rewrite must not roll the pods either.
@@ -95,7 +96,7 @@ func TestStoredSubsetsAreTakenOverUnchanged(t *testing.T) {
 		s.rests("", 2)
 		before, _, _ := unstructured.NestedMap(stored[i].Object, "spec", "template")
 		after, _, _ := unstructured.NestedMap(s.workloads(c.kind)[0].Object, "spec", "template")
-		s.Must(scene.Differs("template of "+c.kind.Field, before, after))
+		s.Must(suite.Differs("template of "+c.kind.Field, before, after))
 		s.AwaitPods(2, readyWith(pub.UnitedRevisionLabel, inherited))
 	}
 }

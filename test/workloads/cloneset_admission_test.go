@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func TestEveryFaultIsNamedAtOnce(t *testing.T) {
@@ -36,9 +37,9 @@ func TestEveryFaultIsNamedAtOnce(t *testing.T) {
 		"spec.updateStrategy.type",
 		"spec.volumeClaimTemplates[1].metadata.name",
 	}
-	equal(s, "fields", want, s.refusedAt(api.Create(s.Context(), s.manifest(manifest))))
+	suite.Same(s, "fields", want, s.refusedAt(api.Create(s.Context(), s.manifest(manifest))))
 	output, _ := s.tryApply(manifest)
-	s.contains(output, want...)
+	s.Says(output, want...)
 }
 
 func TestAFaultThatTheServerWouldCatchFirstHidesNoOther(t *testing.T) {
@@ -46,23 +47,23 @@ func TestAFaultThatTheServerWouldCatchFirstHidesNoOther(t *testing.T) {
 	refused := func(fields string) []string {
 		return s.refusedAt(api.Create(s.Context(), s.manifest(`spec: {updateStrategy: {type: Sideways}, `+fields+`}`)))
 	}
-	equal(s, "fields", []string{"spec.replicas", "spec.updateStrategy.type"}, refused(`replicas: -1`))
-	equal(s, "fields", []string{"spec.selector", "spec.updateStrategy.type"}, refused(`selector: null`))
-	equal(s, "fields", []string{"spec.template.metadata.labels", "spec.template.spec.containers", "spec.updateStrategy.type"}, refused(`template: null`))
+	suite.Same(s, "fields", []string{"spec.replicas", "spec.updateStrategy.type"}, refused(`replicas: -1`))
+	suite.Same(s, "fields", []string{"spec.selector", "spec.updateStrategy.type"}, refused(`selector: null`))
+	suite.Same(s, "fields", []string{"spec.template.metadata.labels", "spec.template.spec.containers", "spec.updateStrategy.type"}, refused(`template: null`))
 	s.name = "Not_A_Name"
-	equal(s, "fields", []string{"metadata.name", "spec.updateStrategy.type"}, refused(``))
+	suite.Same(s, "fields", []string{"metadata.name", "spec.updateStrategy.type"}, refused(``))
 }
 
 func TestATemplateOfTheWrongShapeIsNamedByPath(t *testing.T) {
 	s := parallel(t)
 	err := api.Create(s.Context(), s.manifest(`spec: {volumeClaimTemplates: {},
 		template: {spec: {containers: [{name: app, image: a, env: [{name: PIN, value: 4711}]}]}}}`))
-	equal(s, "fields", []string{"spec.template.spec.containers[0].env[0].value", "spec.volumeClaimTemplates"}, s.refusedAt(err))
+	suite.Same(s, "fields", []string{"spec.template.spec.containers[0].env[0].value", "spec.volumeClaimTemplates"}, s.refusedAt(err))
 }
 
 func TestHarmfulSettingsAreAdmittedWithWarnings(t *testing.T) {
 	s := parallel(t)
-	s.contains(s.apply(inBeta+`spec: {
+	s.Says(s.apply(inBeta+`spec: {
 		replicas: 0, revisionHistoryLimit: -1, progressDeadlineSeconds: 0,
 		scaleStrategy: {maxUnavailable: 0, podsToDelete: [nobody]},
 		updateStrategy: {rollingUpdate: {maxUnavailable: 12.5%}},
@@ -74,8 +75,8 @@ func TestHarmfulSettingsAreAdmittedWithWarnings(t *testing.T) {
 
 func TestAGoodManifestGetsDefaultsAndNoWarning(t *testing.T) {
 	s := parallel(t)
-	equal(s, "output", "cloneset.apps.kruise.io/web created\n", s.apply(inBeta+`spec: {replicas: 0}`))
-	equal(s, "defaults", `10 {"enablePVCReuse":false} {"rollingUpdate":{"maxSurge":0,"maxUnavailable":"20%","partition":0,"podUpdatePolicy":"ReCreate"},"type":"RollingUpdate"} Always`,
+	suite.Same(s, "output", "cloneset.apps.kruise.io/web created\n", s.apply(inBeta+`spec: {replicas: 0}`))
+	suite.Same(s, "defaults", `10 {"enablePVCReuse":false} {"rollingUpdate":{"maxSurge":0,"maxUnavailable":"20%","partition":0,"podUpdatePolicy":"ReCreate"},"type":"RollingUpdate"} Always`,
 		s.kubectl("get", "clone", "web", "--output",
 			"jsonpath={.spec.revisionHistoryLimit} {.spec.scaleStrategy} {.spec.updateStrategy} {.spec.template.spec.containers[0].imagePullPolicy}"))
 }
@@ -83,7 +84,7 @@ func TestAGoodManifestGetsDefaultsAndNoWarning(t *testing.T) {
 func TestAPolicyAgainstPodTemplatesDoesNotBarCloneSets(t *testing.T) {
 	s := parallel(t)
 	s.forbid("podtemplates", "CREATE", "false")
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		if output := s.apply(`spec: {replicas: 0}`, "--dry-run=server"); !strings.Contains(output, "Warning: spec.template: not checked") {
 			return errors.New(output)
 		}
@@ -100,7 +101,7 @@ func TestUpdatesThatAreRefused(t *testing.T) {
 		`spec: {template: {spec: {hostname: other}}}`:                                     "spec.template.spec.hostname",
 		`spec: {scaleStrategy: {podsToDelete: [` + stranger.GetName() + `]}}`:             "spec.scaleStrategy.podsToDelete[0]",
 	} {
-		equal(s, patch, []string{field}, s.refusedAt(s.tryPatch(patch)))
+		suite.Same(s, patch, []string{field}, s.refusedAt(s.tryPatch(patch)))
 	}
 }
 
@@ -109,10 +110,10 @@ func TestAStoredInvalidSetCanBeTrimmedAndDeleted(t *testing.T) {
 	s.create(inBeta + `metadata: {labels: {` + skipAdmission + `: ""}, finalizers: [lab.test/hold]},
 		spec: {template: text, scaleStrategy: {podsToDelete: [a, b]}}`)
 	s.patch(`metadata: {labels: null}`)
-	equal(s, "refused", []string{"spec.template"}, s.refusedAt(s.tryPatch(`spec: {replicas: 2}`)))
+	suite.Same(s, "refused", []string{"spec.template"}, s.refusedAt(s.tryPatch(`spec: {replicas: 2}`)))
 	s.patch(inBeta + `spec: {scaleStrategy: {podsToDelete: null}}`)
 	set := s.set()
-	s.must(api.Delete(s.Context(), set))
+	s.Must(api.Delete(s.Context(), set))
 	s.patch(`metadata: {finalizers: null}`)
 	s.vanished(set)
 }
@@ -124,7 +125,7 @@ func TestDeletionProtection(t *testing.T) {
 	if !apierrors.IsForbidden(err) {
 		s.Fatalf("want status 403, got %v", err)
 	}
-	s.contains(err.Error(), "forbidden by ResourcesProtectionDeletion")
+	s.Says(err.Error(), "forbidden by ResourcesProtectionDeletion")
 	s.scale(0)
-	s.must(api.Delete(s.Context(), s.set()))
+	s.Must(api.Delete(s.Context(), s.set()))
 }

@@ -5,6 +5,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) trimmed() {
@@ -17,11 +18,11 @@ func TestPodsToDeleteRemovesExactlyThePodsNamed(t *testing.T) {
 	all := s.start(`spec: {replicas: 4}`)
 	s.patch(`spec: {replicas: 2, scaleStrategy: {podsToDelete: [` + all[0].Name + `, ` + all[2].Name + `]}}`)
 	s.trimmed()
-	equal(s, "pods left", pods{all[1], all[3]}.identities(), s.settled().identities())
+	suite.Same(s, "pods left", pods{all[1], all[3]}.identities(), s.settled().identities())
 
 	s.patch(`spec: {scaleStrategy: {podsToDelete: [` + all[1].Name + `]}}`)
 	s.trimmed()
-	equal(s, "pods not replaced", all[3:].names(), s.settled().kept(all).names())
+	suite.Same(s, "pods not replaced", all[3:].names(), s.settled().kept(all).names())
 }
 
 func TestMarkedPodsAreReplacedWithinTheBudget(t *testing.T) {
@@ -44,7 +45,7 @@ func TestMarkedPodsAreReplacedWithinTheBudget(t *testing.T) {
 				s.gone(pod)
 			}
 			s.trimmed()
-			equal(s, "pods kept", before[3:].names(), s.settled().kept(before).names())
+			suite.Same(s, "pods kept", before[3:].names(), s.settled().kept(before).names())
 			film.keptBudget(test.leastAvailable, test.mostActive)
 		})
 	}
@@ -60,5 +61,5 @@ func TestAMarkWaitsForBudgetAndCanBeWithdrawn(t *testing.T) {
 	// A pod that is down already needs no budget.
 	s.mark(all[0])
 	s.gone(all[0])
-	equal(s, "pods kept", all[1:].names(), s.settled().kept(all).names())
+	suite.Same(s, "pods kept", all[1:].names(), s.settled().kept(all).names())
 }

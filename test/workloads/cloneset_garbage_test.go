@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func TestGarbageOnOnePodIsReportedThereAndStopsNothing(t *testing.T) {
@@ -16,10 +17,10 @@ func TestGarbageOnOnePodIsReportedThereAndStopsNothing(t *testing.T) {
 			s := parallel(t)
 			before := s.start(`spec: {replicas: 3, updateStrategy: {type: InPlaceIfPossible, maxUnavailable: 1}}`)
 			s.patchPod(before[0], `annotations: {`+annotation+`: "{not json"}`)
-			s.eventually(func() error {
+			s.Eventually(func() error {
 				for _, event := range s.events() {
 					if event.Type == corev1.EventTypeWarning && event.InvolvedObject.UID == before[0].UID {
-						s.contains(event.Message, annotation)
+						s.Says(event.Message, annotation)
 						return nil
 					}
 				}
@@ -27,7 +28,7 @@ func TestGarbageOnOnePodIsReportedThereAndStopsNothing(t *testing.T) {
 			})
 			film := s.film()
 			s.setImage(newImage)
-			equal(s, "the other pods", before[1:].identities(), s.split(0, 3).kept(before[1:]).identities())
+			suite.Same(s, "the other pods", before[1:].identities(), s.split(0, 3).kept(before[1:]).identities())
 			film.keptBudget(2, 3)
 		})
 	}
@@ -54,10 +55,10 @@ func TestAMalformedSetSaysSoAndStopsNoOther(t *testing.T) {
 	healthy := s.start(`spec: {replicas: 2}`)
 	for name := range malformed {
 		s.name = name
-		s.eventually(func() error {
-			return differs("reason", "InvalidSpec", conditionOf(s.set(), pub.WorkloadWaiting).Reason)
+		s.Eventually(func() error {
+			return suite.Differs("reason", "InvalidSpec", conditionOf(s.set(), pub.WorkloadWaiting).Reason)
 		})
-		equal(s, "name in v1alpha1", name, s.alphaView().Name)
+		suite.Same(s, "name in v1alpha1", name, s.alphaView().Name)
 	}
-	equal(s, "pods", healthy.names(), s.pods().names())
+	suite.Same(s, "pods", healthy.names(), s.pods().names())
 }

@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 // updateState is the part of a pod's record that outside tools read.
@@ -25,7 +26,7 @@ type updateState struct {
 
 func (s *scene) updateState(pod *corev1.Pod) (state updateState) {
 	s.Helper()
-	s.must(json.Unmarshal([]byte(pod.Annotations[pub.InPlaceStateAnnotation]), &state))
+	s.Must(json.Unmarshal([]byte(pod.Annotations[pub.InPlaceStateAnnotation]), &state))
 	return state
 }
 
@@ -38,9 +39,9 @@ func TestAnImageChangeRestartsOneContainerBehindAClosedGate(t *testing.T) {
 	film := s.film()
 	s.setImage(newImage)
 	after := s.settled()[0]
-	equal(s, "restarts", []int32{1, 0}, []int32{statusOf(after, "app").RestartCount, statusOf(after, "aide").RestartCount})
-	equal(s, "states", []string{"Normal", "Updating", "Normal"}, film.story(after, stateOf))
-	equal(s, "gate and image", []string{
+	suite.Same(s, "restarts", []int32{1, 0}, []int32{statusOf(after, "app").RestartCount, statusOf(after, "aide").RestartCount})
+	suite.Same(s, "states", []string{"Normal", "Updating", "Normal"}, film.story(after, stateOf))
+	suite.Same(s, "gate and image", []string{
 		"True  " + oldImage, "False StartInPlaceUpdate " + oldImage, "False StartInPlaceUpdate " + newImage, "True  " + newImage,
 	}, film.story(after, func(pod *corev1.Pod) string {
 		gate := podCondition(pod, pub.InPlaceUpdateReady)
@@ -51,10 +52,10 @@ func TestAnImageChangeRestartsOneContainerBehindAClosedGate(t *testing.T) {
 	})
 
 	state, revision := s.updateState(after), s.set().Status.UpdateRevision
-	equal(s, "revisions", []string{revision, revision, revision}, []string{state.Revision, after.Labels[revisionLabel], "web-" + after.Labels["pod-template-hash"]})
-	equal(s, "updateImages", true, state.UpdateImages)
-	equal(s, "recorded image ID", statusOf(before, "app").ImageID, state.LastContainerStatuses["app"].ImageID)
-	equal(s, "annotations", []string{pub.InPlaceStateAnnotation, pub.LifecycleTimestampAnnotation}, sortedKeys(after.Annotations))
+	suite.Same(s, "revisions", []string{revision, revision, revision}, []string{state.Revision, after.Labels[revisionLabel], "web-" + after.Labels["pod-template-hash"]})
+	suite.Same(s, "updateImages", true, state.UpdateImages)
+	suite.Same(s, "recorded image ID", statusOf(before, "app").ImageID, state.LastContainerStatuses["app"].ImageID)
+	suite.Same(s, "annotations", []string{pub.InPlaceStateAnnotation, pub.LifecycleTimestampAnnotation}, sortedKeys(after.Annotations))
 }
 
 func TestANewNameForTheSameImageCompletes(t *testing.T) {
@@ -65,21 +66,21 @@ func TestANewNameForTheSameImageCompletes(t *testing.T) {
 	film := s.film()
 	s.setImage(alias)
 	after := s.settled()
-	equal(s, "pods", before.identities(), after.running(alias).identities())
-	equal(s, "image ID", statusOf(before[0], "app").ImageID, statusOf(after[0], "app").ImageID)
+	suite.Same(s, "pods", before.identities(), after.running(alias).identities())
+	suite.Same(s, "image ID", statusOf(before[0], "app").ImageID, statusOf(after[0], "app").ImageID)
 	film.keptBudget(2, 3)
 }
 
 func (s *scene) checkGrace(graced *corev1.Pod, period time.Duration) {
 	s.Helper()
 	after := s.settled()[0]
-	equal(s, "image during the grace period", oldImage, imageOf(graced))
-	equal(s, "ready during the grace period", false, isReady(graced))
-	equal(s, "revision during the grace period", after.Labels[revisionLabel], graced.Labels[revisionLabel])
-	equal(s, "image", newImage, imageOf(after))
-	equal(s, "in a grace period", false, inGrace(after))
+	suite.Same(s, "image during the grace period", oldImage, imageOf(graced))
+	suite.Same(s, "ready during the grace period", false, isReady(graced))
+	suite.Same(s, "revision during the grace period", after.Labels[revisionLabel], graced.Labels[revisionLabel])
+	suite.Same(s, "image", newImage, imageOf(after))
+	suite.Same(s, "in a grace period", false, inGrace(after))
 	began := s.updateState(graced).UpdateTimestamp
-	equal(s, "start of the update", began, s.updateState(after).UpdateTimestamp)
+	suite.Same(s, "start of the update", began, s.updateState(after).UpdateTimestamp)
 	if restarted := statusOf(after, "app").State.Running.StartedAt; restarted.Sub(began) < period {
 		s.Errorf("the update began at %v, and the container restarted at %v", began, restarted)
 	}
@@ -113,10 +114,10 @@ func TestAMetadataChangeKeepsThePodReadyAndOthersKeys(t *testing.T) {
 	s.patch(`spec: {template: {metadata: {labels: {tier: new, gone: null}, annotations: null, finalizers: [lab.test/hold]}}}`)
 	after := s.settled()
 	pod := after[0]
-	equal(s, "containers", before.containers(), after.containers())
-	equal(s, "labels", []string{"new", "", "kept"}, []string{pod.Labels["tier"], pod.Labels["gone"], pod.Labels["theirs"]})
-	equal(s, "annotations", []string{pub.InPlaceStateAnnotation, pub.LifecycleTimestampAnnotation, "theirs"}, sortedKeys(pod.Annotations))
-	equal(s, "finalizers", []string{"lab.test/hold"}, pod.Finalizers)
+	suite.Same(s, "containers", before.containers(), after.containers())
+	suite.Same(s, "labels", []string{"new", "", "kept"}, []string{pod.Labels["tier"], pod.Labels["gone"], pod.Labels["theirs"]})
+	suite.Same(s, "annotations", []string{pub.InPlaceStateAnnotation, pub.LifecycleTimestampAnnotation, "theirs"}, sortedKeys(pod.Annotations))
+	suite.Same(s, "finalizers", []string{"lab.test/hold"}, pod.Finalizers)
 	film.always("the pod is ready", func(frame pods) bool { return isReady(frame[0]) })
 }
 
@@ -124,7 +125,7 @@ func TestARefusedImageWriteIsReportedAndLeavesPodsServing(t *testing.T) {
 	s := parallel(t)
 	before := s.start(`spec: {replicas: 3, updateStrategy: {type: InPlaceIfPossible, maxUnavailable: 1}}`)
 	lift := s.forbid("pods", "UPDATE", "object.spec.containers[0].image != '"+newImage+"'")
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		probe := client.RawPatch(types.StrategicMergePatchType, s.json(`spec: {containers: [{name: app, image: "`+newImage+`"}]}`))
 		if api.Patch(s.Context(), before[0].DeepCopy(), probe, client.DryRunAll) == nil {
 			return errors.New("the policy is not in force")
@@ -133,12 +134,12 @@ func TestARefusedImageWriteIsReportedAndLeavesPodsServing(t *testing.T) {
 	})
 	film := s.film()
 	s.setImage(newImage)
-	s.contains(s.failing(pub.CloneSetFailedUpdate), "not in this namespace")
+	s.Says(s.failing(pub.CloneSetFailedUpdate), "not in this namespace")
 	s.event(corev1.EventTypeWarning, "FailedUpdatePodInPlace", "not in this namespace")
-	equal(s, "containers", before.containers(), s.podsWhere(3, isAvailable).containers())
+	suite.Same(s, "containers", before.containers(), s.podsWhere(3, isAvailable).containers())
 
 	lift()
-	equal(s, "pods", before.identities(), s.split(0, 3).identities())
+	suite.Same(s, "pods", before.identities(), s.split(0, 3).identities())
 	s.cleared(pub.CloneSetFailedUpdate)
 	film.keptBudget(2, 3)
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func TestScaleAndWait(t *testing.T) {
@@ -19,10 +20,10 @@ func TestScaleAndWait(t *testing.T) {
 	s.kubectl("wait", "clone/web", "--for=condition=Progressing", "--timeout=1m")
 	for _, set := range []client.Object{s.set(), s.alphaView()} {
 		var scale autoscalingv1.Scale
-		s.must(api.SubResource("scale").Get(s.Context(), set, &scale))
-		equal(s, "scale", autoscalingv1.ScaleStatus{Replicas: 2, Selector: "app=web"}, scale.Status)
+		s.Must(api.SubResource("scale").Get(s.Context(), set, &scale))
+		suite.Same(s, "scale", autoscalingv1.ScaleStatus{Replicas: 2, Selector: "app=web"}, scale.Status)
 	}
-	s.contains(s.kubectl("get", "clone", "--output", "wide"), "UPDATED_READY", oldImage, "app=web")
+	s.Says(s.kubectl("get", "clone", "--output", "wide"), "UPDATED_READY", oldImage, "app=web")
 }
 
 func TestEveryFieldIsExplained(t *testing.T) {
@@ -41,12 +42,12 @@ func TestEveryFieldIsExplained(t *testing.T) {
 		}
 	}
 	var crd apiextensionsv1.CustomResourceDefinition
-	s.must(api.Get(s.Context(), client.ObjectKey{Name: "clonesets.apps.kruise.io"}, &crd))
-	equal(s, "versions", 2, len(crd.Spec.Versions))
+	s.Must(api.Get(s.Context(), client.ObjectKey{Name: "clonesets.apps.kruise.io"}, &crd))
+	suite.Same(s, "versions", 2, len(crd.Spec.Versions))
 	for _, version := range crd.Spec.Versions {
 		walk(version.Name, *version.Schema.OpenAPIV3Schema)
 		output := s.kubectl("explain", "cloneset.spec", "--api-version", "apps.kruise.io/"+version.Name)
-		s.contains(strings.Join(strings.Fields(output), " "), "Replicas is the number of pods", "Template describes the pods")
+		s.Says(strings.Join(strings.Fields(output), " "), "Replicas is the number of pods", "Template describes the pods")
 	}
 }
 
@@ -72,7 +73,7 @@ func TestApplyingAnUnchangedManifestChangesNothing(t *testing.T) {
 					// The server stamps and reorders the managers after any patch that is not empty.
 					after.ManagedFields, after.ResourceVersion = before.ManagedFields, before.ResourceVersion
 				}
-				equal(s, "the stored set", before, after)
+				suite.Same(s, "the stored set", before, after)
 			})
 		}
 	}
@@ -102,11 +103,11 @@ func TestServerSideApplyRemovesFieldsBesideAManagerOfTheOtherVersion(t *testing.
 			s.apply(test.second, "--server-side")
 			stored := s.set()
 			rolling := stored.Spec.UpdateStrategy.RollingUpdate
-			equal(s, "policy", pub.Recreate, rolling.PodUpdatePolicy)
-			equal(s, "partition", "0", rolling.Partition.String())
-			equal(s, "has a grace period", false, rolling.InPlaceUpdateStrategy != nil && rolling.InPlaceUpdateStrategy.GracePeriodSeconds != 0)
-			equal(s, "excludePreparingDelete", true, stored.Spec.ScaleStrategy.ExcludePreparingDelete)
-			equal(s, "annotations", nil, stored.Annotations)
+			suite.Same(s, "policy", pub.Recreate, rolling.PodUpdatePolicy)
+			suite.Same(s, "partition", "0", rolling.Partition.String())
+			suite.Same(s, "has a grace period", false, rolling.InPlaceUpdateStrategy != nil && rolling.InPlaceUpdateStrategy.GracePeriodSeconds != 0)
+			suite.Same(s, "excludePreparingDelete", true, stored.Spec.ScaleStrategy.ExcludePreparingDelete)
+			suite.Same(s, "annotations", nil, stored.Annotations)
 		})
 	}
 }
@@ -117,7 +118,7 @@ func TestATemplateThatNobodyEditedSurvivesARestartAndAScaleOut(t *testing.T) {
 	before, stored := s.settled(), s.set()
 	s.restartManager()
 	s.apply(`spec: {replicas: 3}`, "--server-side")
-	equal(s, "the first pods", before.containers(), s.settled().kept(before).containers())
-	equal(s, "template", string(stored.Spec.Template.JSON), string(s.set().Spec.Template.JSON))
-	equal(s, "revisions", map[string]int64{stored.Status.UpdateRevision: 1}, s.revisions())
+	suite.Same(s, "the first pods", before.containers(), s.settled().kept(before).containers())
+	suite.Same(s, "template", string(stored.Spec.Template.JSON), string(s.set().Spec.Template.JSON))
+	suite.Same(s, "revisions", map[string]int64{stored.Status.UpdateRevision: 1}, s.revisions())
 }

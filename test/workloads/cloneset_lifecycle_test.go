@@ -7,13 +7,14 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) expectHolder(pod *corev1.Pod, key string) {
 	s.Helper()
 	gate := podCondition(pod, pub.KruisePodReady)
-	equal(s, "gate", `False [{"userAgent":"Lifecycle","key":"`+key+`"}]`, string(gate.Status)+" "+gate.Message)
-	equal(s, "ready", false, isReady(pod))
+	suite.Same(s, "gate", `False [{"userAgent":"Lifecycle","key":"`+key+`"}]`, string(gate.Status)+" "+gate.Message)
+	suite.Same(s, "ready", false, isReady(pod))
 }
 
 func TestBothGatesFollowTheTemplatesOwn(t *testing.T) {
@@ -22,7 +23,7 @@ func TestBothGatesFollowTheTemplatesOwn(t *testing.T) {
 	pod := s.podsWhere(1, func(pod *corev1.Pod) bool {
 		return podCondition(pod, pub.InPlaceUpdateReady).Status == corev1.ConditionTrue && podCondition(pod, pub.KruisePodReady).Status == corev1.ConditionTrue
 	})[0]
-	equal(s, "gates", []corev1.PodReadinessGate{
+	suite.Same(s, "gates", []corev1.PodReadinessGate{
 		{ConditionType: "lab.test/balanced"}, {ConditionType: pub.InPlaceUpdateReady}, {ConditionType: pub.KruisePodReady},
 	}, pod.Spec.ReadinessGates)
 }
@@ -31,7 +32,7 @@ func TestAnyPodWithTheKruiseGateTurnsReady(t *testing.T) {
 	s := parallel(t)
 	s.add(`apiVersion: v1, kind: Pod, metadata: {name: foreign},
 		spec: {readinessGates: [{conditionType: KruisePodReady}], containers: [{name: app, image: a}]}`)
-	equal(s, "gate", corev1.ConditionTrue, podCondition(s.podsWhere(1, isReady)[0], pub.KruisePodReady).Status)
+	suite.Same(s, "gate", corev1.ConditionTrue, podCondition(s.podsWhere(1, isReady)[0], pub.KruisePodReady).Status)
 }
 
 func TestPreNormalKeepsAPodUnavailableUntilItHasEveryMark(t *testing.T) {
@@ -41,8 +42,8 @@ func TestPreNormalKeepsAPodUnavailableUntilItHasEveryMark(t *testing.T) {
 	s.patchPod(pod, hold)
 	s.observed(func(set *v1beta1.CloneSet) bool { return set.Status.ReadyReplicas == 1 })
 	s.noticed(pod)
-	equal(s, "availableReplicas", 0, s.waiting("HeldByPreNormalHook").Status.AvailableReplicas)
-	equal(s, "state", "PreparingNormal", stateOf(s.pods()[0]))
+	suite.Same(s, "availableReplicas", 0, s.waiting("HeldByPreNormalHook").Status.AvailableReplicas)
+	suite.Same(s, "state", "PreparingNormal", stateOf(s.pods()[0]))
 	s.patchPod(pod, `finalizers: [lab.test/hook]`)
 	s.settled()
 }
@@ -63,7 +64,7 @@ func TestPreDeleteHoldsAPodOutOfService(t *testing.T) {
 			s.waiting("HeldByPreDeleteHook")
 			held := film.order(inState("PreparingDelete"))[0]
 			s.expectHolder(held, "preDeleteHook")
-			equal(s, "pods", []string{held.Name}, s.pods().where(isActive).names())
+			suite.Same(s, "pods", []string{held.Name}, s.pods().where(isActive).names())
 			s.patchPod(held, release)
 			s.gone(held)
 			s.settled()
@@ -75,9 +76,9 @@ func TestAHeldPodReturnsWhenItIsNeededAgain(t *testing.T) {
 	s := parallel(t)
 	before := s.start(`spec: {replicas: 2, lifecycle: {preDelete: {` + hookLabel + `}}, ` + hookedPods + `}`)
 	s.scale(1)
-	equal(s, "ready", true, isReady(s.podsWhere(1, inState("PreparingDelete"))[0]))
+	suite.Same(s, "ready", true, isReady(s.podsWhere(1, inState("PreparingDelete"))[0]))
 	s.scale(2)
-	equal(s, "pods", before.containers(), s.settled().containers())
+	suite.Same(s, "pods", before.containers(), s.settled().containers())
 }
 
 func TestExcludePreparingDeleteReplacesAHeldPodAtOnce(t *testing.T) {
@@ -96,7 +97,7 @@ func TestExcludePreparingDeleteReplacesAHeldPodAtOnce(t *testing.T) {
 			before := s.start(manifest)
 			s.mark(before[0])
 			s.podsWhere(2, isReady)
-			equal(s, "held pods", before.names(), s.pods().where(inState("PreparingDelete")).names())
+			suite.Same(s, "held pods", before.names(), s.pods().where(inState("PreparingDelete")).names())
 		})
 	}
 }
@@ -112,17 +113,17 @@ func TestTheUpdateHookRunsBeforeAndAfterTheUpdate(t *testing.T) {
 	s.podsWhere(1, inState("PreparingUpdate"))
 	s.waiting("HeldByInPlaceUpdateHook")
 	s.expectHolder(film.order(inState("PreparingUpdate"))[0], "preUpdateHook")
-	equal(s, "image while held", oldImage, imageOf(s.pods()[0]))
+	suite.Same(s, "image while held", oldImage, imageOf(s.pods()[0]))
 
 	s.patchPod(pod, release)
 	updated := s.podsWhere(1, func(pod *corev1.Pod) bool { return stateOf(pod) == "Updated" && isReady(pod) })[0]
-	equal(s, "image", newImage, imageOf(updated))
-	equal(s, "holders", "[]", podCondition(updated, pub.KruisePodReady).Message)
-	equal(s, "availableReplicas", 0, s.waiting("AwaitingHookAfterUpdate").Status.AvailableReplicas)
+	suite.Same(s, "image", newImage, imageOf(updated))
+	suite.Same(s, "holders", "[]", podCondition(updated, pub.KruisePodReady).Message)
+	suite.Same(s, "availableReplicas", 0, s.waiting("AwaitingHookAfterUpdate").Status.AvailableReplicas)
 
 	s.patchPod(pod, hold)
 	s.settled()
-	equal(s, "states", []string{"Normal", "PreparingUpdate", "Updating", "Updated", "Normal"}, film.story(pod, stateOf))
+	suite.Same(s, "states", []string{"Normal", "PreparingUpdate", "Updating", "Updated", "Normal"}, film.story(pod, stateOf))
 }
 
 func TestAPodHeldForAnUpdateThatIsCalledOffServesAgain(t *testing.T) {
@@ -137,7 +138,7 @@ func TestAPodHeldForAnUpdateThatIsCalledOffServesAgain(t *testing.T) {
 			s.setImage(newImage)
 			s.podsWhere(1, inState("PreparingUpdate"))
 			callOff(s)
-			equal(s, "containers", before.containers(), s.settled().containers())
+			suite.Same(s, "containers", before.containers(), s.settled().containers())
 		})
 	}
 }
@@ -148,5 +149,5 @@ func TestOtherHooksAddNoStopToAnUpdate(t *testing.T) {
 	film := s.film()
 	s.setImage(newImage)
 	s.settled()
-	equal(s, "states", []string{"Normal", "Updating", "Normal"}, film.story(pod, stateOf))
+	suite.Same(s, "states", []string{"Normal", "Updating", "Normal"}, film.story(pod, stateOf))
 }

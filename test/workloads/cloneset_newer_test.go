@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -13,19 +14,19 @@ func TestAnUpdateKeepsPodFieldsNewerThanTheManager(t *testing.T) {
 	s.policy("Mutating", "pods", "CREATE", `reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[
 		JSONPatch{op: 'add', path: '/spec/containers/0/workingDir', value: '/app'},
 		JSONPatch{op: 'add', path: '/spec/containers/0', value: {'name': 'sidecar', 'image': 'lab.test/side:1', 'workingDir': '/side'}}]"}}]`, ``)
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		probe := &corev1.Pod{ObjectMeta: s.meta("probe"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: oldImage}}}}
-		s.must(api.Create(s.Context(), probe, client.DryRunAll))
-		return differs("containers", 2, len(probe.Spec.Containers))
+		s.Must(api.Create(s.Context(), probe, client.DryRunAll))
+		return suite.Differs("containers", 2, len(probe.Spec.Containers))
 	})
 
 	before := s.start(`spec: {replicas: 2, updateStrategy: {type: InPlaceIfPossible}}`)
 	s.setImage(newImage)
 	after := s.split(0, 2)
-	equal(s, "pods", before.identities(), after.identities())
+	suite.Same(s, "pods", before.identities(), after.identities())
 	for _, pod := range after {
-		equal(s, "fields", []string{"/app", "/side"}, []string{containerOf(pod, "app").WorkingDir, containerOf(pod, "sidecar").WorkingDir})
-		equal(s, "sidecar restarts", 0, statusOf(pod, "sidecar").RestartCount)
+		suite.Same(s, "fields", []string{"/app", "/side"}, []string{containerOf(pod, "app").WorkingDir, containerOf(pod, "sidecar").WorkingDir})
+		suite.Same(s, "sidecar restarts", 0, statusOf(pod, "sidecar").RestartCount)
 	}
 }
 
@@ -41,8 +42,8 @@ func TestUnknownTemplateFieldsReachTheRequestThatCreatesAPod(t *testing.T) {
 			Volumes    []struct{ EmptyDir emptyDir }
 		}
 	}
-	s.must(json.Unmarshal(refit.writesTo(s.namespace, "pods")[0].body, &sent))
-	equal(s, "in the pod", "fast", sent.Spec.FutureMode)
-	equal(s, "in the container", []string{"a"}, sent.Spec.Containers[0].FutureKnob)
-	equal(s, "in the volume after the claim's", []struct{ EmptyDir emptyDir }{{}, {emptyDir{3}}}, sent.Spec.Volumes)
+	s.Must(json.Unmarshal(refit.writesTo(s.namespace, "pods")[0].body, &sent))
+	suite.Same(s, "in the pod", "fast", sent.Spec.FutureMode)
+	suite.Same(s, "in the container", []string{"a"}, sent.Spec.Containers[0].FutureKnob)
+	suite.Same(s, "in the volume after the claim's", []struct{ EmptyDir emptyDir }{{}, {emptyDir{3}}}, sent.Spec.Volumes)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 var resizing = setup{gates: "InPlaceWorkloadVerticalScaling=true"}
@@ -26,8 +27,8 @@ func TestAResizeKeepsPodsReadyAndUsesTheBudget(t *testing.T) {
 	film := s.film()
 	s.patch(strings.Replace(sized("InPlaceOnly", ""), "10m", "20m", 1))
 	after := s.settled()
-	equal(s, "cpu", []string{"20m", "20m"}, after.each(grantedCPU))
-	equal(s, "containers", before.containers(), after.containers())
+	suite.Same(s, "cpu", []string{"20m", "20m"}, after.each(grantedCPU))
+	suite.Same(s, "containers", before.containers(), after.containers())
 	film.always("both pods are ready", func(frame pods) bool { return len(frame.where(isReady)) == 2 })
 	film.keptBudget(1, 2)
 }
@@ -37,9 +38,9 @@ func TestAResizeThatRestartsClosesTheGateFirst(t *testing.T) {
 	before := s.start(sized("InPlaceIfPossible", `resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]`))
 	film := s.film()
 	s.setContainer("resources/requests/cpu", "20m")
-	equal(s, "pods", before.identities(), s.settled().identities())
+	suite.Same(s, "pods", before.identities(), s.settled().identities())
 	resized := film.order(func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Resources.Requests.Cpu().String() == "20m" })
-	equal(s, "pods resized, and of them while ready", []int{2, 0}, []int{len(resized), len(resized.where(isReady))})
+	suite.Same(s, "pods resized, and of them while ready", []int{2, 0}, []int{len(resized), len(resized.where(isReady))})
 }
 
 func TestAnInfeasibleResizeIsReportedAndCanBeUndone(t *testing.T) {
@@ -58,8 +59,8 @@ func TestAnInfeasibleResizeIsReportedAndCanBeUndone(t *testing.T) {
 	})
 	s.setContainer("resources/requests/cpu", "10m")
 	after := s.settled()
-	equal(s, "cpu", []string{"10m", "10m"}, after.each(grantedCPU))
-	equal(s, "containers", before.containers(), after.containers())
+	suite.Same(s, "cpu", []string{"10m", "10m"}, after.each(grantedCPU))
+	suite.Same(s, "containers", before.containers(), after.containers())
 	film.keptBudget(1, 2)
 }
 
@@ -67,12 +68,12 @@ func TestAddingAResourceRecreatesEvenWithTheGate(t *testing.T) {
 	s := alone(t, resizing)
 	before := s.start(sized("InPlaceIfPossible", ""))
 	s.setContainer("resources/requests/memory", "1Mi")
-	equal(s, "pods kept", nil, s.settled().kept(before).names())
+	suite.Same(s, "pods kept", nil, s.settled().kept(before).names())
 }
 
 func TestWithoutTheGateAResizeRecreates(t *testing.T) {
 	s := parallel(t)
 	before := s.start(sized("InPlaceIfPossible", ""))
 	s.setContainer("resources/requests/cpu", "20m")
-	equal(s, "pods kept", nil, s.settled().kept(before).names())
+	suite.Same(s, "pods kept", nil, s.settled().kept(before).names())
 }

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -34,11 +35,11 @@ func TestARevisionIsWhatOpenKruiseWouldHaveStored(t *testing.T) {
 	s.get(inheritedRevision, &got)
 	want := s.inherited()["ControllerRevision/"+inheritedRevision]
 	data, err := json.Marshal(want.Object["data"])
-	s.must(err)
-	equal(s, "data", string(data), string(got.Data.Raw))
-	equal(s, "labels", want.GetLabels(), got.Labels)
-	equal(s, "annotations", []string{"kruise.io/cloneset-volumeclaimtemplate-hash", "kubectl.kubernetes.io/last-applied-configuration"}, sortedKeys(got.Annotations))
-	equal(s, "is controlled by the set", true, metav1.IsControlledBy(&got, s.set()))
+	s.Must(err)
+	suite.Same(s, "data", string(data), string(got.Data.Raw))
+	suite.Same(s, "labels", want.GetLabels(), got.Labels)
+	suite.Same(s, "annotations", []string{"kruise.io/cloneset-volumeclaimtemplate-hash", "kubectl.kubernetes.io/last-applied-configuration"}, sortedKeys(got.Annotations))
+	suite.Same(s, "is controlled by the set", true, metav1.IsControlledBy(&got, s.set()))
 }
 
 func TestARollbackReusesTheRevision(t *testing.T) {
@@ -46,15 +47,15 @@ func TestARollbackReusesTheRevision(t *testing.T) {
 	before := s.start(`spec: {updateStrategy: {type: InPlaceIfPossible}}`)
 	first := s.set().Status.UpdateRevision
 	second := s.roll(newImage)
-	equal(s, "revisions", map[string]int64{first: 1, second: 2}, s.revisions())
+	suite.Same(s, "revisions", map[string]int64{first: 1, second: 2}, s.revisions())
 
 	// Tools undo a rollout by applying a revision's data as a merge patch.
 	var revision appsv1.ControllerRevision
 	s.get(first, &revision)
 	undo := strings.Replace(string(revision.Data.Raw), `"$patch":"replace",`, "", 1)
-	s.must(api.Patch(s.Context(), s.set(), client.RawPatch(types.MergePatchType, []byte(undo))))
-	equal(s, "pods", before.identities(), s.split(1, 0).identities())
-	equal(s, "revisions", map[string]int64{first: 3, second: 2}, s.revisions())
+	s.Must(api.Patch(s.Context(), s.set(), client.RawPatch(types.MergePatchType, []byte(undo))))
+	suite.Same(s, "pods", before.identities(), s.split(1, 0).identities())
+	suite.Same(s, "revisions", map[string]int64{first: 3, second: 2}, s.revisions())
 }
 
 func TestATakenRevisionNameRaisesTheCollisionCount(t *testing.T) {
@@ -63,11 +64,11 @@ func TestATakenRevisionNameRaisesTheCollisionCount(t *testing.T) {
 	s.kubectl("apply", "--filename", inheritedManifest)
 	s.settled()
 	status := s.set().Status
-	equal(s, "collisionCount", new(int32(1)), status.CollisionCount)
-	equal(s, "revisions", map[string]int64{inheritedRevision: 7, status.UpdateRevision: 1}, s.revisions())
+	suite.Same(s, "collisionCount", new(int32(1)), status.CollisionCount)
+	suite.Same(s, "revisions", map[string]int64{inheritedRevision: 7, status.UpdateRevision: 1}, s.revisions())
 	var revision appsv1.ControllerRevision
 	s.get(status.UpdateRevision, &revision)
-	equal(s, "name", revision.Name, "web-"+revision.Labels["controller.kubernetes.io/hash"])
+	suite.Same(s, "name", revision.Name, "web-"+revision.Labels["controller.kubernetes.io/hash"])
 }
 
 func TestHistoryIsTrimmedToItsLimitBesidesRevisionsInUse(t *testing.T) {
@@ -80,9 +81,11 @@ func TestHistoryIsTrimmedToItsLimitBesidesRevisionsInUse(t *testing.T) {
 	for _, tag := range []string{"2", "3", "4"} {
 		names = append(names, s.roll("lab.test/app:"+tag))
 	}
-	s.eventually(func() error {
-		return differs("revisions", map[string]int64{names[0]: 1, names[2]: 3, names[3]: 4}, s.revisions())
+	s.Eventually(func() error {
+		return suite.Differs("revisions", map[string]int64{names[0]: 1, names[2]: 3, names[3]: 4}, s.revisions())
 	})
 	s.patch(`spec: {revisionHistoryLimit: -1}`)
-	s.eventually(func() error { return differs("revisions", map[string]int64{names[0]: 1, names[3]: 4}, s.revisions()) })
+	s.Eventually(func() error {
+		return suite.Differs("revisions", map[string]int64{names[0]: 1, names[3]: 4}, s.revisions())
+	})
 }

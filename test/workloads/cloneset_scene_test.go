@@ -20,7 +20,7 @@ func (s *scene) set() *v1beta1.CloneSet {
 func (s *scene) observed(check func(*v1beta1.CloneSet) bool) *v1beta1.CloneSet {
 	s.Helper()
 	var set *v1beta1.CloneSet
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		if set = s.set(); set.Status.ObservedGeneration != set.Generation || !check(set) {
 			return fmt.Errorf("generation %d has status %+v\npods: %v", set.Generation, set.Status, s.pods())
 		}

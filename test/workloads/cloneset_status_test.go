@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func TestStatusCountsPodsByReadinessAndRevision(t *testing.T) {
@@ -22,7 +23,7 @@ func TestStatusCountsPodsByReadinessAndRevision(t *testing.T) {
 	s.setUnready(s.pods().running(newImage)[0], true)
 	status := s.set().Status
 	status.Conditions = nil
-	equal(s, "status", pub.CloneSetStatus{
+	suite.Same(s, "status", pub.CloneSetStatus{
 		ObservedGeneration: 2, Replicas: 5, ReadyReplicas: 4, AvailableReplicas: 4,
 		UpdatedReplicas: 2, UpdatedReadyReplicas: 1, UpdatedAvailableReplicas: 1, ExpectedUpdatedReplicas: 2,
 		CurrentRevision: first, UpdateRevision: second, CollisionCount: new(int32(0)), LabelSelector: "app=web",
@@ -33,7 +34,7 @@ func TestAnEmptySetWritesItsZeroCounts(t *testing.T) {
 	s := parallel(t)
 	s.start(`spec: {replicas: 0}`)
 	revision := s.set().Status.UpdateRevision
-	equal(s, "status", fmt.Sprintf(`{"availableReplicas":0,"collisionCount":0,"currentRevision":%q,"labelSelector":"app=web","observedGeneration":1,`+
+	suite.Same(s, "status", fmt.Sprintf(`{"availableReplicas":0,"collisionCount":0,"currentRevision":%q,"labelSelector":"app=web","observedGeneration":1,`+
 		`"readyReplicas":0,"replicas":0,"updateRevision":%[1]q,"updatedReadyReplicas":0,"updatedReplicas":0}`, revision),
 		s.kubectl("get", "clonesets.v1alpha1.apps.kruise.io/web", "--output", "jsonpath={.status}"))
 }
@@ -58,11 +59,11 @@ func (s *scene) progressing(reason string) string {
 func TestProgressingFollowsARollout(t *testing.T) {
 	s := parallel(t)
 	s.start(`spec: {replicas: 2, progressDeadlineSeconds: 600, updateStrategy: {type: InPlaceIfPossible, partition: 1, paused: true}}`)
-	equal(s, "condition", "True: CloneSet is available", s.progressing("CloneSetAvailable"))
+	suite.Same(s, "condition", "True: CloneSet is available", s.progressing("CloneSetAvailable"))
 	s.setImage(newImage)
-	equal(s, "condition", "True: CloneSet is paused", s.progressing("CloneSetPaused"))
+	suite.Same(s, "condition", "True: CloneSet is paused", s.progressing("CloneSetPaused"))
 	s.patch(`spec: {updateStrategy: {paused: false}}`)
-	equal(s, "condition", "True: CloneSet has been paused due to partition ready", s.progressing("ProgressPartitionAvailable"))
+	suite.Same(s, "condition", "True: CloneSet has been paused due to partition ready", s.progressing("ProgressPartitionAvailable"))
 	s.patch(`spec: {progressDeadlineSeconds: null}`)
 	s.cleared(pub.CloneSetProgressing)
 }
@@ -72,7 +73,7 @@ func TestTheDeadlineFiresByItselfAndARollbackClearsIt(t *testing.T) {
 	s.start(`spec: {progressDeadlineSeconds: 2, updateStrategy: {type: InPlaceIfPossible}}`)
 	s.setImage(s.brokenImage())
 	got := s.progressing("ProgressDeadlineExceeded")
-	equal(s, "condition", "False: CloneSet revision "+s.set().Status.UpdateRevision+" has timed out progressing", got)
+	suite.Same(s, "condition", "False: CloneSet revision "+s.set().Status.UpdateRevision+" has timed out progressing", got)
 	s.setImage(oldImage)
 	s.progressing("CloneSetAvailable")
 }
@@ -81,7 +82,7 @@ func TestTimeSpentAvailableDoesNotCountAgainstTheDeadline(t *testing.T) {
 	s := parallel(t)
 	s.start(`spec: {progressDeadlineSeconds: 600, updateStrategy: {type: InPlaceIfPossible}}`)
 	s.progressing("CloneSetAvailable")
-	s.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	s.Must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		set, longAgo := s.set(), metav1.NewTime(time.Now().Add(-time.Hour))
 		for i := range set.Status.Conditions {
 			set.Status.Conditions[i].LastUpdateTime, set.Status.Conditions[i].LastTransitionTime = longAgo, longAgo
@@ -90,20 +91,20 @@ func TestTimeSpentAvailableDoesNotCountAgainstTheDeadline(t *testing.T) {
 	}))
 	s.setImage(s.brokenImage())
 	s.waiting("ContainerFailing")
-	equal(s, "condition", "True: CloneSet is progressing", s.progressing("CloneSetUpdated"))
+	suite.Same(s, "condition", "True: CloneSet is progressing", s.progressing("CloneSetUpdated"))
 }
 
 func TestEventsNameEachPodAndRevision(t *testing.T) {
 	s := parallel(t)
 	pod := s.start(`spec: {updateStrategy: {type: InPlaceIfPossible}}`)[0]
 	created := s.event(corev1.EventTypeNormal, "SuccessfulCreate", pod.Name)
-	equal(s, "source and object", []string{"cloneset-controller", "CloneSet", "web"},
+	suite.Same(s, "source and object", []string{"cloneset-controller", "CloneSet", "web"},
 		[]string{created.Source.Component, created.InvolvedObject.Kind, created.InvolvedObject.Name})
 	revision := s.roll(newImage)
-	s.contains(s.event(corev1.EventTypeNormal, "SuccessfulUpdatePodInPlace", pod.Name).Message, revision)
+	s.Says(s.event(corev1.EventTypeNormal, "SuccessfulUpdatePodInPlace", pod.Name).Message, revision)
 	s.setContainer("command", newCommand)
 	s.settled()
-	s.contains(s.event(corev1.EventTypeNormal, "SuccessfulUpdatePodReCreate", pod.Name).Message, s.set().Status.UpdateRevision)
+	s.Says(s.event(corev1.EventTypeNormal, "SuccessfulUpdatePodReCreate", pod.Name).Message, s.set().Status.UpdateRevision)
 	s.event(corev1.EventTypeNormal, "SuccessfulDelete", pod.Name)
 	for _, event := range s.events() {
 		if event.Source.Component == "cloneset-controller" && (event.Type != corev1.EventTypeNormal || event.Count > 1) {
@@ -118,10 +119,10 @@ func TestAFailedCreationIsReportedWithoutEnvValues(t *testing.T) {
 	quota := s.limitPods(0)
 	s.create(`spec: {template: {spec: {containers: [{name: app, image: a, env: [{name: PASSWORD, value: ` + secret + `}]}]}}}`)
 	for _, message := range []string{s.failing(pub.CloneSetFailedScale), s.event(corev1.EventTypeWarning, "FailedCreate", "web-").Message} {
-		s.contains(message, "exceeded quota")
-		equal(s, "holds the value: "+message, false, strings.Contains(message, secret))
+		s.Says(message, "exceeded quota")
+		suite.Same(s, "holds the value: "+message, false, strings.Contains(message, secret))
 	}
-	s.must(api.Delete(s.Context(), quota))
+	s.Must(api.Delete(s.Context(), quota))
 	s.settled()
 	s.cleared(pub.CloneSetFailedScale)
 }

@@ -9,6 +9,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func TestEachPolicyRollsOutWithinItsBudget(t *testing.T) {
@@ -30,9 +31,9 @@ func TestEachPolicyRollsOutWithinItsBudget(t *testing.T) {
 			film := s.film()
 			s.setImage(newImage)
 			after := s.settled()
-			equal(s, "updated pods", 5, len(after.running(newImage)))
-			equal(s, "pods kept", test.kept, len(after.kept(before)))
-			equal(s, "the kept pods' nodes and addresses", before.kept(after).identities(), after.kept(before).identities())
+			suite.Same(s, "updated pods", 5, len(after.running(newImage)))
+			suite.Same(s, "pods kept", test.kept, len(after.kept(before)))
+			suite.Same(s, "the kept pods' nodes and addresses", before.kept(after).identities(), after.kept(before).identities())
 			film.keptBudget(test.leastAvailable, test.mostActive)
 		})
 	}
@@ -45,7 +46,7 @@ func TestInPlaceIfPossibleRecreatesForAnyOtherChange(t *testing.T) {
 	before := s.start(`spec: {replicas: 2, updateStrategy: {type: InPlaceIfPossible}}`)
 	film := s.film()
 	s.setContainer("command", newCommand)
-	equal(s, "pods kept", nil, s.settled().kept(before).names())
+	suite.Same(s, "pods kept", nil, s.settled().kept(before).names())
 	film.keptBudget(1, 2)
 }
 
@@ -54,10 +55,10 @@ func TestInPlaceOnlyLeavesPodsAloneAndSaysWhy(t *testing.T) {
 	before := s.start(`spec: {replicas: 2, updateStrategy: {type: InPlaceOnly}}`)
 	film := s.film()
 	s.setContainer("command", newCommand)
-	s.contains(s.failing(pub.CloneSetFailedUpdate), "command")
+	s.Says(s.failing(pub.CloneSetFailedUpdate), "command")
 	s.setContainer("command", `null`)
 	s.cleared(pub.CloneSetFailedUpdate)
-	equal(s, "containers", before.containers(), s.settled().containers())
+	suite.Same(s, "containers", before.containers(), s.settled().containers())
 	film.keptBudget(2, 2)
 }
 
@@ -66,12 +67,12 @@ func TestOnDeleteUpdatesOnlyThePodsThatGo(t *testing.T) {
 	before := s.start(`spec: {replicas: 3, updateStrategy: {type: OnDelete}}`)
 	s.setImage(newImage)
 	s.waiting("OnDelete")
-	equal(s, "pods", before.containers(), s.pods().containers())
+	suite.Same(s, "pods", before.containers(), s.pods().containers())
 
-	s.must(api.Delete(s.Context(), before[0]))
+	s.Must(api.Delete(s.Context(), before[0]))
 	s.mark(before[1])
 	s.observed(func(set *v1beta1.CloneSet) bool { return set.Status.UpdatedAvailableReplicas == 2 })
-	equal(s, "old pods", before[2:].names(), s.pods().where(isActive).running(oldImage).names())
+	suite.Same(s, "old pods", before[2:].names(), s.pods().where(isActive).running(oldImage).names())
 }
 
 func TestOnDeleteMakesNoSurgePods(t *testing.T) {
@@ -79,7 +80,7 @@ func TestOnDeleteMakesNoSurgePods(t *testing.T) {
 	before := s.start(`spec: {replicas: 2, updateStrategy: {type: OnDelete, maxSurge: 1}}`)
 	s.setImage(newImage)
 	s.waiting("OnDelete")
-	equal(s, "pods", before.names(), s.pods().names())
+	suite.Same(s, "pods", before.names(), s.pods().names())
 }
 
 func TestAPartitionHoldsPodsBackWhileTheSetScales(t *testing.T) {
@@ -93,13 +94,13 @@ func TestAPartitionHoldsPodsBackWhileTheSetScales(t *testing.T) {
 	before := s.split(4, 4)
 
 	s.patch(`spec: {updateStrategy: {partition: 7}}`)
-	equal(s, "currentRevision", first, s.waiting("HeldByPartition").Status.CurrentRevision)
-	equal(s, "pods after raising the partition", before.containers(), s.pods().containers())
+	suite.Same(s, "currentRevision", first, s.waiting("HeldByPartition").Status.CurrentRevision)
+	suite.Same(s, "pods after raising the partition", before.containers(), s.pods().containers())
 
 	s.patch(`spec: {updateStrategy: {partition: 0, maxUnavailable: 50%}}`)
 	s.split(0, 8)
 	status := s.set().Status
-	equal(s, "currentRevision", status.UpdateRevision, status.CurrentRevision)
+	suite.Same(s, "currentRevision", status.UpdateRevision, status.CurrentRevision)
 }
 
 func TestWithTheGateRaisingThePartitionRollsBack(t *testing.T) {
@@ -110,8 +111,8 @@ func TestWithTheGateRaisingThePartitionRollsBack(t *testing.T) {
 	s.split(1, 3)
 	s.patch(`spec: {updateStrategy: {partition: 3}}`)
 	after := s.split(3, 1)
-	equal(s, "pods", before.identities(), after.identities())
-	equal(s, "short label", s.set().Status.CurrentRevision, "web-"+after.running(oldImage)[0].Labels[revisionLabel])
+	suite.Same(s, "pods", before.identities(), after.identities())
+	suite.Same(s, "short label", s.set().Status.CurrentRevision, "web-"+after.running(oldImage)[0].Labels[revisionLabel])
 	film.keptBudget(3, 4)
 }
 
@@ -122,13 +123,13 @@ func TestACanaryThatLosesItsLastOldPodKeepsItsCurrentRevision(t *testing.T) {
 	s.setImage(newImage)
 	halfway := s.split(1, 1)
 	changes := s.watch(&v1beta1.CloneSetList{}, s.set().ResourceVersion)
-	s.must(api.Delete(s.Context(), halfway.running(oldImage)[0]))
-	s.must(api.Delete(s.Context(), halfway.running(newImage)[0]))
+	s.Must(api.Delete(s.Context(), halfway.running(oldImage)[0]))
+	s.Must(api.Delete(s.Context(), halfway.running(newImage)[0]))
 	s.scale(4)
 	s.split(2, 2)
 	for last, seen := s.set().ResourceVersion, ""; seen != last; {
 		_, set := next[*v1beta1.CloneSet](s, changes)
-		equal(s, "currentRevision", first, set.Status.CurrentRevision)
+		suite.Same(s, "currentRevision", first, set.Status.CurrentRevision)
 		seen = set.ResourceVersion
 	}
 }
@@ -142,7 +143,7 @@ func TestAPausedSetUpdatesNothingAndStillScales(t *testing.T) {
 	s.scale(3)
 	s.observed(func(set *v1beta1.CloneSet) bool { return set.Status.UpdatedAvailableReplicas == 1 })
 	s.waiting("Paused")
-	equal(s, "old pods", before.containers(), s.pods().running(oldImage).containers())
+	suite.Same(s, "old pods", before.containers(), s.pods().running(oldImage).containers())
 	film.keptBudget(2, 3)
 	s.patch(`spec: {updateStrategy: {paused: false}}`)
 	s.split(0, 3)
@@ -159,8 +160,8 @@ func TestABrokenImageHaltsTheRolloutAndARollbackHealsIt(t *testing.T) {
 			s.podsWhere(2, func(pod *corev1.Pod) bool { return imageOf(pod) == broken && statusOf(pod, "app").State.Waiting != nil })
 			s.waiting("ContainerFailing")
 			s.setImage(oldImage)
-			equal(s, "pods kept", kept, len(s.split(5, 0).kept(before)))
-			equal(s, "pods that got the broken image", 2, len(film.order(func(pod *corev1.Pod) bool { return imageOf(pod) == broken })))
+			suite.Same(s, "pods kept", kept, len(s.split(5, 0).kept(before)))
+			suite.Same(s, "pods that got the broken image", 2, len(film.order(func(pod *corev1.Pod) bool { return imageOf(pod) == broken })))
 			film.keptBudget(3, 5)
 		})
 	}

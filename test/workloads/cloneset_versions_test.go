@@ -15,6 +15,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) alphaView() *v1alpha1.CloneSet {
@@ -29,18 +30,18 @@ func TestAnAlphaManifestIsStoredInBetaAndReadsBackUnmarked(t *testing.T) {
 	s.create(`metadata: {labels: {` + pub.ExcludePreparingDeleteLabel + `: "true"}, annotations: {` + pub.PreDownloadTimeoutAnnotation + `: "60"}},
 		spec: {replicas: 0, updateStrategy: {type: InPlaceIfPossible, partition: 50%}}`)
 	stored := s.set().Spec
-	equal(s, "scaleStrategy", v1beta1.CloneSetScaleStrategy{EnablePVCReuse: true, ExcludePreparingDelete: true}, stored.ScaleStrategy)
-	equal(s, "updateStrategy", v1beta1.CloneSetUpdateStrategy{Type: pub.RollingUpdate, RollingUpdate: &v1beta1.CloneSetRollingUpdate{
+	suite.Same(s, "scaleStrategy", v1beta1.CloneSetScaleStrategy{EnablePVCReuse: true, ExcludePreparingDelete: true}, stored.ScaleStrategy)
+	suite.Same(s, "updateStrategy", v1beta1.CloneSetUpdateStrategy{Type: pub.RollingUpdate, RollingUpdate: &v1beta1.CloneSetRollingUpdate{
 		PodUpdatePolicy: pub.InPlaceIfPossible, Partition: new(intstr.Parse("50%")),
 		MaxUnavailable: new(intstr.Parse("20%")), MaxSurge: new(intstr.Parse("0")),
 		InPlaceUpdateStrategy: &pub.InPlaceUpdateStrategy{ImagePreDownloadTimeoutSeconds: new(int32(60))},
 	}}, stored.UpdateStrategy)
-	equal(s, "annotations", []string{pub.PreDownloadTimeoutAnnotation}, sortedKeys(s.alphaView().Annotations))
+	suite.Same(s, "annotations", []string{pub.PreDownloadTimeoutAnnotation}, sortedKeys(s.alphaView().Annotations))
 
 	s.patch(`metadata: {labels: null, annotations: null}`)
 	stored = s.set().Spec
-	equal(s, "excludePreparingDelete", false, stored.ScaleStrategy.ExcludePreparingDelete)
-	equal(s, "inPlaceUpdateStrategy", &pub.InPlaceUpdateStrategy{}, stored.UpdateStrategy.RollingUpdate.InPlaceUpdateStrategy)
+	suite.Same(s, "excludePreparingDelete", false, stored.ScaleStrategy.ExcludePreparingDelete)
+	suite.Same(s, "inPlaceUpdateStrategy", &pub.InPlaceUpdateStrategy{}, stored.UpdateStrategy.RollingUpdate.InPlaceUpdateStrategy)
 }
 
 func TestWritesThroughAlphaLoseNoBetaField(t *testing.T) {
@@ -51,15 +52,15 @@ func TestWritesThroughAlphaLoseNoBetaField(t *testing.T) {
 	unchanged := func(after string) {
 		s.Helper()
 		stored := s.set()
-		equal(s, "spec after "+after, want, stored.Spec)
-		equal(s, "annotations after "+after, nil, stored.Annotations)
+		suite.Same(s, "spec after "+after, want, stored.Spec)
+		suite.Same(s, "annotations after "+after, nil, stored.Annotations)
 	}
 
-	s.must(api.Status().Patch(s.Context(), s.alphaView(), client.RawPatch(types.MergePatchType, s.json(`status: {readyReplicas: 9}`))))
+	s.Must(api.Status().Patch(s.Context(), s.alphaView(), client.RawPatch(types.MergePatchType, s.json(`status: {readyReplicas: 9}`))))
 	unchanged("a status write")
 
 	want.MinReadySeconds = 3
-	s.must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	s.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		view := s.alphaView()
 		view.Spec.MinReadySeconds = 3
 		return api.Update(s.Context(), view)
@@ -74,13 +75,13 @@ func TestWritesThroughAlphaLoseNoBetaField(t *testing.T) {
 func TestBetaShowsThatClaimsAreNotReused(t *testing.T) {
 	s := parallel(t)
 	s.create(`spec: {replicas: 0, scaleStrategy: {disablePVCReuse: true}}`)
-	equal(s, "enablePVCReuse", "false", s.kubectl("get", "clonesets.v1beta1.apps.kruise.io/web", "--output", "jsonpath={.spec.scaleStrategy.enablePVCReuse}"))
+	suite.Same(s, "enablePVCReuse", "false", s.kubectl("get", "clonesets.v1beta1.apps.kruise.io/web", "--output", "jsonpath={.spec.scaleStrategy.enablePVCReuse}"))
 }
 
 func TestTheTypedClientOfOpenKruiseDrivesARollout(t *testing.T) {
 	s := parallel(t)
 	clientset, err := kruiseclient.NewForConfig(cluster.Config())
-	s.must(err)
+	s.Must(err)
 	sets, labels := clientset.AppsV1alpha1().CloneSets(s.namespace), map[string]string{"app": "web"}
 	_, err = sets.Create(s.Context(), &kruisev1alpha1.CloneSet{ObjectMeta: s.meta(s.name), Spec: kruisev1alpha1.CloneSetSpec{
 		Replicas:       new(int32(2)),
@@ -91,29 +92,29 @@ func TestTheTypedClientOfOpenKruiseDrivesARollout(t *testing.T) {
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: oldImage}}},
 		},
 	}}, metav1.CreateOptions{})
-	s.must(err)
+	s.Must(err)
 	before := s.settled()
 
 	update := func(image string) (updated *kruisev1alpha1.CloneSet) {
-		s.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		s.Must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 			set, err := sets.Get(s.Context(), s.name, metav1.GetOptions{})
-			s.must(err)
+			s.Must(err)
 			set.Spec.Template.Spec.Containers[0].Image = image
 			updated, err = sets.Update(s.Context(), set, metav1.UpdateOptions{})
 			return err
 		}))
 		return updated
 	}
-	equal(s, "generation after writing back what was read", 1, update(oldImage).Generation)
+	suite.Same(s, "generation after writing back what was read", 1, update(oldImage).Generation)
 	update(newImage)
-	equal(s, "updated pods", before.identities(), s.settled().running(newImage).identities())
+	suite.Same(s, "updated pods", before.identities(), s.settled().running(newImage).identities())
 
 	listed, err := sets.List(s.Context(), metav1.ListOptions{})
-	s.must(err)
-	equal(s, "updatedReadyReplicas", 2, listed.Items[0].Status.UpdatedReadyReplicas)
+	s.Must(err)
+	suite.Same(s, "updatedReadyReplicas", 2, listed.Items[0].Status.UpdatedReadyReplicas)
 	scale, err := sets.GetScale(s.Context(), s.name, metav1.GetOptions{})
-	s.must(err)
-	equal(s, "scale", 2, scale.Status.Replicas)
-	s.must(sets.Delete(s.Context(), s.name, metav1.DeleteOptions{}))
+	s.Must(err)
+	suite.Same(s, "scale", 2, scale.Status.Replicas)
+	s.Must(sets.Delete(s.Context(), s.name, metav1.DeleteOptions{}))
 	s.gone(before[0])
 }

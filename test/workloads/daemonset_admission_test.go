@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func TestADaemonSetGetsItsDefaultsAndKeepsItsTemplate(t *testing.T) {
@@ -19,7 +20,7 @@ func TestADaemonSetGetsItsDefaultsAndKeepsItsTemplate(t *testing.T) {
 	} {
 		manifest := test.version + `spec: {template: {spec: {nodeName: nowhere}}, updateStrategy: {rollingUpdate: {` + test.given + `}}}`
 		apply := func(fields string) {
-			s.must(api.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(s.manifest(fields)), client.FieldOwner("test")))
+			s.Must(api.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(s.manifest(fields)), client.FieldOwner("test")))
 		}
 		for j, writes := range [][]func(string){{s.create, s.patch}, {apply, apply}} {
 			s.name = fmt.Sprintf("web-%d-%d", i, j)
@@ -29,8 +30,8 @@ func TestADaemonSetGetsItsDefaultsAndKeepsItsTemplate(t *testing.T) {
 			s.hasSpec(inBeta, `burstReplicas: 250, revisionHistoryLimit: 10,
 				updateStrategy: {type: RollingUpdate, rollingUpdate: {rollingUpdateType: Standard, `+test.want+`}}`)
 			set := s.daemonSet()
-			equal(s, "generation of "+s.name, 1, set.Generation)
-			equal(s, "template", string(s.json(`metadata: {labels: {app: web}}, spec: {nodeName: nowhere, containers: [{name: app, image: "lab.test/app:1"}]}`)),
+			suite.Same(s, "generation of "+s.name, 1, set.Generation)
+			suite.Same(s, "template", string(s.json(`metadata: {labels: {app: web}}, spec: {nodeName: nowhere, containers: [{name: app, image: "lab.test/app:1"}]}`)),
 				string(set.Spec.Template.JSON))
 		}
 	}
@@ -39,7 +40,7 @@ func TestADaemonSetGetsItsDefaultsAndKeepsItsTemplate(t *testing.T) {
 func TestEveryFaultOfADaemonSetIsNamedAtOnce(t *testing.T) {
 	s := parallel(t).of(daemonSet)
 	for _, version := range []string{inAlpha, inBeta} {
-		equal(s, "fields with "+version, []string{
+		suite.Same(s, "fields with "+version, []string{
 			"spec.burstReplicas", "spec.lifecycle.inPlaceUpdate", "spec.minReadySeconds", "spec.revisionHistoryLimit",
 			"spec.template.metadata.labels", "spec.template.spec.containers[0].image", "spec.template.spec.restartPolicy",
 			"spec.updateStrategy.rollingUpdate.maxSurge", "spec.updateStrategy.rollingUpdate.partition",
@@ -58,8 +59,8 @@ func TestTheProgressiveAnnotationIsPartitionedScalingInAlphaAlone(t *testing.T) 
 		return scale != nil && scale.PartitionedScaling
 	}
 	s.create(inAlpha + `metadata: {annotations: {` + pub.ProgressiveCreateAnnotation + `: "true"}}, spec: {template: {spec: {nodeName: nowhere}}}`)
-	equal(s, "after the annotation", true, partitioned())
+	suite.Same(s, "after the annotation", true, partitioned())
 	s.patch(`spec: {scaleStrategy: null}`)
 	s.patch(inAlpha + `spec: {minReadySeconds: 1}`)
-	equal(s, "after a later write through v1alpha1", false, partitioned())
+	suite.Same(s, "after a later write through v1alpha1", false, partitioned())
 }

@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 var allNodes = []string{"node-1", "node-2", "node-3"}
@@ -36,10 +37,10 @@ func (p pods) on(node string) *corev1.Pod { return p[slices.Index(p.each(nodeOf)
 // occupies waits until the pods are those of these nodes, and the status counts them so.
 func (s *scene) occupies(misscheduled int, nodes ...string) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		status := s.daemonSet().Status
-		return errors.Join(differs("nodes", nodes, s.pods().nodes()),
-			differs("desired, current and misscheduled", []int{len(nodes) - misscheduled, len(nodes) - misscheduled, misscheduled},
+		return errors.Join(suite.Differs("nodes", nodes, s.pods().nodes()),
+			suite.Differs("desired, current and misscheduled", []int{len(nodes) - misscheduled, len(nodes) - misscheduled, misscheduled},
 				[]int{int(status.DesiredNumberScheduled), int(status.CurrentNumberScheduled), int(status.NumberMisscheduled)}))
 	})
 }
@@ -49,7 +50,7 @@ func (s *scene) editNode(name, fields, undo string) {
 	s.Helper()
 	patch := func(fields string) {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		s.must(api.Patch(context.WithoutCancel(s.Context()), node, client.RawPatch(types.MergePatchType, s.json(fields))))
+		s.Must(api.Patch(context.WithoutCancel(s.Context()), node, client.RawPatch(types.MergePatchType, s.json(fields))))
 	}
 	patch(fields)
 	s.Cleanup(func() { patch(undo) })
@@ -64,7 +65,7 @@ func (s *scene) taint(node string, effect corev1.TaintEffect) {
 func (s *scene) addNode(name, system string) (remove func()) {
 	s.Helper()
 	node := s.add(`apiVersion: v1, kind: Node, metadata: {name: ` + name + `, labels: {kubernetes.io/os: ` + system + `}}`)
-	remove = func() { s.must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), node))) }
+	remove = func() { s.Must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), node))) }
 	s.Cleanup(remove)
 	return remove
 }
@@ -74,36 +75,36 @@ func TestADaemonPodHasItsMarksTolerationsAndEvents(t *testing.T) {
 	all := s.start(`spec: {updateStrategy: {rollingUpdate: {rollingUpdateType: InPlaceIfPossible}}, template: {spec: {hostNetwork: true, ` + inPlaceGate + `,
 		affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
 		{matchExpressions: [{key: topology.kubernetes.io/zone, operator: NotIn, values: [zone-c]}]}]}}}}}}`)
-	equal(s, "nodes", allNodes[:2], all.nodes())
+	suite.Same(s, "nodes", allNodes[:2], all.nodes())
 	pod, set := all.on("node-1"), s.daemonSet()
 	hash := set.Status.UpdateRevision
-	equal(s, "labels", map[string]string{"app": "web", revisionLabel: hash}, ownLabels(pod))
-	equal(s, "generateName", "web-", pod.GenerateName)
-	equal(s, "owners", []metav1.OwnerReference{*metav1.NewControllerRef(set, v1beta1.GroupVersion.WithKind("DaemonSet"))}, pod.OwnerReferences)
-	equal(s, "gates", []corev1.PodReadinessGate{{ConditionType: pub.InPlaceUpdateReady}, {ConditionType: pub.KruisePodReady}}, pod.Spec.ReadinessGates)
-	equal(s, "terms", []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: "In", Values: []string{"node-1"}}}}},
+	suite.Same(s, "labels", map[string]string{"app": "web", revisionLabel: hash}, ownLabels(pod))
+	suite.Same(s, "generateName", "web-", pod.GenerateName)
+	suite.Same(s, "owners", []metav1.OwnerReference{*metav1.NewControllerRef(set, v1beta1.GroupVersion.WithKind("DaemonSet"))}, pod.OwnerReferences)
+	suite.Same(s, "gates", []corev1.PodReadinessGate{{ConditionType: pub.InPlaceUpdateReady}, {ConditionType: pub.KruisePodReady}}, pod.Spec.ReadinessGates)
+	suite.Same(s, "terms", []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: "In", Values: []string{"node-1"}}}}},
 		pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms)
 	var tolerated []string
 	for _, toleration := range pod.Spec.Tolerations {
 		tolerated = append(tolerated, strings.TrimPrefix(toleration.Key, "node.kubernetes.io/")+" "+string(toleration.Effect))
-		equal(s, "time limit", nil, toleration.TolerationSeconds)
+		suite.Same(s, "time limit", nil, toleration.TolerationSeconds)
 	}
 	slices.Sort(tolerated)
-	equal(s, "tolerations", []string{
+	suite.Same(s, "tolerations", []string{
 		"disk-pressure NoSchedule", "memory-pressure NoSchedule", "network-unavailable NoSchedule", "not-ready NoExecute",
 		"pid-pressure NoSchedule", "unreachable NoExecute", "unschedulable NoSchedule",
 	}, tolerated)
 
 	var revision appsv1.ControllerRevision
 	s.get("web-"+hash, &revision)
-	equal(s, "the revision's labels", ownLabels(pod), revision.Labels)
+	suite.Same(s, "the revision's labels", ownLabels(pod), revision.Labels)
 	s.cleared(pub.WorkloadWaiting)
 	alpha := &v1alpha1.DaemonSet{}
 	s.get(s.name, alpha)
-	equal(s, "status", v1alpha1.DaemonSetStatus{DaemonSetHash: hash, DaemonSetCounts: pub.DaemonSetCounts{
+	suite.Same(s, "status", v1alpha1.DaemonSetStatus{DaemonSetHash: hash, DaemonSetCounts: pub.DaemonSetCounts{
 		ObservedGeneration: 1, DesiredNumberScheduled: 2, CurrentNumberScheduled: 2, NumberReady: 2, NumberAvailable: 2, UpdatedNumberScheduled: 2,
 	}}, alpha.Status)
-	equal(s, "source", "daemonset-controller", s.event("Normal", "SuccessfulCreate", "Created pod: "+pod.Name).Source.Component)
+	suite.Same(s, "source", "daemonset-controller", s.event("Normal", "SuccessfulCreate", "Created pod: "+pod.Name).Source.Component)
 	s.patch(`spec: {updateStrategy: {type: OnDelete}, template: {spec: {nodeName: node-2}}}`)
 	s.event("Normal", "SuccessfulDelete", "Deleted pod: "+pod.Name)
 }
@@ -146,22 +147,22 @@ func TestTaintsKeepNewDaemonPodsAwayOrRemoveThem(t *testing.T) {
 	s.occupies(1, allNodes...)
 	film := s.film()
 	s.setImage(newImage)
-	equal(s, "the old pod", []string{before.on("node-3").Name}, s.split(1, 2).running(oldImage).names())
-	equal(s, "nodes that got a new pod", allNodes[:2], film.order(isUpdated).nodes())
+	suite.Same(s, "the old pod", []string{before.on("node-3").Name}, s.split(1, 2).running(oldImage).names())
+	suite.Same(s, "nodes that got a new pod", allNodes[:2], film.order(isUpdated).nodes())
 
 	s.taint("node-3", corev1.TaintEffectNoExecute)
 	s.occupies(0, allNodes[:2]...)
 	s.patch(`spec: {template: {spec: {tolerations: [{key: lab.test/busy, operator: Exists}]}}}`)
-	equal(s, "nodes", allNodes, s.settled().nodes())
+	suite.Same(s, "nodes", allNodes, s.settled().nodes())
 }
 
 func TestDaemonPodsCanBeCreatedBound(t *testing.T) {
 	s := alone(t, setup{bindsPods: true}).of(daemonSet)
 	all := s.start(``)
-	equal(s, "nodes", allNodes, all.nodes())
+	suite.Same(s, "nodes", allNodes, all.nodes())
 	for _, pod := range all {
-		equal(s, "scheduler", "kubernetes.io/daemonset-controller", pod.Spec.SchedulerName)
-		equal(s, "affinity", nil, pod.Spec.Affinity)
+		suite.Same(s, "scheduler", "kubernetes.io/daemonset-controller", pod.Spec.SchedulerName)
+		suite.Same(s, "affinity", nil, pod.Spec.Affinity)
 	}
 }
 
@@ -173,11 +174,11 @@ func TestFinishedDaemonPodsAreReplacedEverMoreSlowly(t *testing.T) {
 			pod := s.start(`spec: {updateStrategy: {rollingUpdate: {` + strategy + `}}, template: {spec: {nodeName: node-1}}}`)[0]
 			started, film := time.Now(), s.film()
 			for _, phase := range []corev1.PodPhase{corev1.PodFailed, corev1.PodSucceeded, corev1.PodFailed} {
-				s.must(cluster.Kubelets().Finish(s.Context(), s.namespace, pod.Name, phase))
-				s.contains(s.event("Warning", "FailedDaemonPod", pod.Name).Message, "node-1")
+				s.Must(cluster.Kubelets().Finish(s.Context(), s.namespace, pod.Name, phase))
+				s.Says(s.event("Warning", "FailedDaemonPod", pod.Name).Message, "node-1")
 				pod = s.replaced(pod)[0]
 			}
-			equal(s, "waited 1 s and then 2 s", true, time.Since(started) >= 3*time.Second)
+			suite.Same(s, "waited 1 s and then 2 s", true, time.Since(started) >= 3*time.Second)
 			film.always("no pod comes before the finished one is deleted", func(frame pods) bool { return len(frame)-len(frame.where(isTerminating)) <= 1 })
 		})
 	}
@@ -188,10 +189,10 @@ func TestADaemonSetAdoptsAnyOrphanAndKeepsTheOldestPodOfANode(t *testing.T) {
 	before := s.start(`spec: {template: {spec: {nodeName: node-1}}}`)
 	s.add(`apiVersion: v1, kind: Pod, metadata: {name: younger, labels: {app: web}}, spec: {nodeName: node-1, containers: [{name: app, image: "lab.test/app:1"}]}`)
 	s.event("Normal", "SuccessfulDelete", "younger")
-	equal(s, "pods", before.identities(), s.settled().identities())
+	suite.Same(s, "pods", before.identities(), s.settled().identities())
 	s.patchPod(before[0], `labels: {app: debugging}`)
 	s.podsWhere(2, isReady)
-	equal(s, "released", before.names(), s.pods().where(func(pod *corev1.Pod) bool { return len(pod.OwnerReferences) == 0 }).names())
+	suite.Same(s, "released", before.names(), s.pods().where(func(pod *corev1.Pod) bool { return len(pod.OwnerReferences) == 0 }).names())
 }
 
 func TestRefusedCreationsKeepNoDaemonPodFromTurningReady(t *testing.T) {
@@ -207,16 +208,18 @@ func refuseOneNode(s *scene, burst string) {
 	s.create(`spec: {burstReplicas: ` + burst + `, updateStrategy: {rollingUpdate: {rollingUpdateType: InPlaceIfPossible}}}`)
 	s.reports(func(set *summary) bool { return set.ready() == 2 })
 	s.event("Warning", "FailedCreate", "Error creating: ")
-	s.contains(s.waitingFor("WriteRefused"), "not in this namespace")
+	s.Says(s.waitingFor("WriteRefused"), "not in this namespace")
 	lift()
-	equal(s, "nodes", allNodes, s.settled().nodes())
+	suite.Same(s, "nodes", allNodes, s.settled().nodes())
 }
 
 func TestARefusedDeletionDoesNotUseUpTheBurst(t *testing.T) {
 	s := parallel(t).of(daemonSet)
 	first := s.start(`spec: {burstReplicas: 1}`).on("node-1")
 	s.forbid("pods", "DELETE", `oldObject.spec.nodeName != 'node-1'`)
-	s.eventually(func() error { return differs("refused", true, api.Delete(s.Context(), first, client.DryRunAll) != nil) })
+	s.Eventually(func() error {
+		return suite.Differs("refused", true, api.Delete(s.Context(), first, client.DryRunAll) != nil)
+	})
 	s.patch(`spec: {template: {spec: {nodeSelector: {absent: label}}}}`)
 	s.occupies(1, "node-1")
 }
@@ -227,5 +230,5 @@ func TestWithTheGateARolloutLeavesOutNodesThatTakeNoPod(t *testing.T) {
 	s.taint("node-3", corev1.TaintEffectNoSchedule)
 	s.occupies(1, allNodes...)
 	s.setImage(newImage)
-	equal(s, "nodes whose pod is kept", allNodes[2:], s.split(1, 2).kept(before).nodes())
+	suite.Same(s, "nodes whose pod is kept", allNodes[2:], s.split(1, 2).kept(before).nodes())
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func daemonRolling(strategy string) string {
@@ -28,13 +29,13 @@ func TestADaemonSetRollsNodeByNodeUnderEachStrategy(t *testing.T) {
 			film := s.film()
 			s.setImage(newImage)
 			after := s.split(0, 3)
-			equal(s, "pods kept", want.kept, len(after.kept(before)))
-			equal(s, "order", []string{"node-3", "node-2", "node-1"}, film.order(isUpdated).each(nodeOf))
+			suite.Same(s, "pods kept", want.kept, len(after.kept(before)))
+			suite.Same(s, "order", []string{"node-3", "node-2", "node-1"}, film.order(isUpdated).each(nodeOf))
 			film.keptBudget(want.leastAvailable, want.mostActive)
 			hash := s.daemonSet().Status.UpdateRevision
 			for _, pod := range after.kept(before) {
-				equal(s, "labels", map[string]string{"app": "web", revisionLabel: hash}, ownLabels(pod))
-				s.contains(pod.Annotations[pub.InPlaceStateAnnotation], `{"revision":"`+hash+`"`)
+				suite.Same(s, "labels", map[string]string{"app": "web", revisionLabel: hash}, ownLabels(pod))
+				s.Says(pod.Annotations[pub.InPlaceStateAnnotation], `{"revision":"`+hash+`"`)
 				s.event("Normal", "SuccessfulUpdatePodInPlace", pod.Name)
 			}
 		})
@@ -47,10 +48,10 @@ func TestDaemonPodsWithoutTheGateAreRecreatedOnce(t *testing.T) {
 	s.setRolling(`rollingUpdateType: InPlaceIfPossible`)
 	s.setImage(newImage)
 	second := s.split(0, 1)
-	equal(s, "pods kept", nil, second.kept(first).names())
+	suite.Same(s, "pods kept", nil, second.kept(first).names())
 	s.setImage(oldImage)
-	equal(s, "pods", second.identities(), s.split(1, 0).identities())
-	equal(s, "revision numbers", []int64{2, 3}, slices.Sorted(maps.Values(s.revisions())))
+	suite.Same(s, "pods", second.identities(), s.split(1, 0).identities())
+	suite.Same(s, "revision numbers", []int64{2, 3}, slices.Sorted(maps.Values(s.revisions())))
 }
 
 func TestPauseSelectorAndPartitionChooseTheNodes(t *testing.T) {
@@ -60,14 +61,14 @@ func TestPauseSelectorAndPartitionChooseTheNodes(t *testing.T) {
 	s.mark(before[0]) // It means nothing to a DaemonSet.
 	s.setImage(newImage)
 	s.waitingFor("Paused")
-	equal(s, "containers", before.containers(), s.pods().containers())
+	suite.Same(s, "containers", before.containers(), s.pods().containers())
 	s.setRolling(`paused: false`)
-	equal(s, "updated", []string{"node-2"}, s.split(2, 1).running(newImage).nodes())
+	suite.Same(s, "updated", []string{"node-2"}, s.split(2, 1).running(newImage).nodes())
 	s.setRolling(`partition: 0`)
 	s.waitingFor("HeldBySelector")
-	equal(s, "updated", allNodes[:2], s.split(1, 2).running(newImage).nodes())
+	suite.Same(s, "updated", allNodes[:2], s.split(1, 2).running(newImage).nodes())
 	s.setRolling(`partition: 3`)
-	s.must(api.Delete(s.Context(), before.on("node-3")))
+	s.Must(api.Delete(s.Context(), before.on("node-3")))
 	s.split(0, 3)
 }
 
@@ -76,8 +77,8 @@ func TestADaemonSetUnderOnDeleteUpdatesOnlyThePodsThatGo(t *testing.T) {
 	before := s.start(`spec: {updateStrategy: {type: OnDelete}}`)
 	s.setImage(newImage)
 	s.waitingFor("OnDelete")
-	s.must(api.Delete(s.Context(), before[0]))
-	equal(s, "old pods", before[1:].identities(), s.split(2, 1).running(oldImage).identities())
+	s.Must(api.Delete(s.Context(), before[0]))
+	suite.Same(s, "old pods", before[1:].identities(), s.split(2, 1).running(oldImage).identities())
 }
 
 func TestAnUnavailableDaemonPodUsesTheBudgetAndGoesFirst(t *testing.T) {
@@ -87,7 +88,7 @@ func TestAnUnavailableDaemonPodUsesTheBudgetAndGoesFirst(t *testing.T) {
 	film := s.film()
 	s.setImage(s.brokenImage())
 	s.waitingFor("ContainerFailing")
-	equal(s, "old pods", allNodes[1:], s.pods().running(oldImage).nodes())
+	suite.Same(s, "old pods", allNodes[1:], s.pods().running(oldImage).nodes())
 	s.setImage(newImage)
 	s.split(0, 3)
 	film.keptBudget(2, 3)
@@ -100,9 +101,9 @@ func TestABrokenSurgePodLeavesTheOldOneServing(t *testing.T) {
 	s.setImage(s.brokenImage())
 	s.podsWhere(5, isActive)
 	s.waitingFor("ContainerFailing")
-	equal(s, "updated nodes, for which the old pod speaks", 0, s.daemonSet().Status.UpdatedNumberScheduled)
+	suite.Same(s, "updated nodes, for which the old pod speaks", 0, s.daemonSet().Status.UpdatedNumberScheduled)
 	s.setImage(oldImage)
-	equal(s, "containers", before.containers(), s.settled().containers())
+	suite.Same(s, "containers", before.containers(), s.settled().containers())
 	film.keptBudget(3, 5)
 }
 
@@ -122,9 +123,9 @@ func TestPartitionedScalingStartsOnTheFirstNodes(t *testing.T) {
 	s.create(`spec: {scaleStrategy: {partitionedScaling: true}, updateStrategy: {rollingUpdate: {partition: 70%}}}`)
 	s.podsWhere(1, isAvailable)
 	s.waitingFor("HeldByPartition")
-	equal(s, "nodes", allNodes[:1], s.pods().nodes())
+	suite.Same(s, "nodes", allNodes[:1], s.pods().nodes())
 	s.setRolling(`partition: 0`)
-	equal(s, "nodes", allNodes, s.settled().nodes())
+	suite.Same(s, "nodes", allNodes, s.settled().nodes())
 }
 
 func TestPreDeleteHoldsADaemonPodWhichThenGoesEvenAfterARollback(t *testing.T) {
@@ -135,9 +136,9 @@ func TestPreDeleteHoldsADaemonPodWhichThenGoesEvenAfterARollback(t *testing.T) {
 	s.held("PreparingDelete", last.Name)
 	s.podsWhere(2, isReady)
 	s.setImage(oldImage)
-	s.contains(s.waitingFor("HeldByPreDeleteHook"), last.Name)
+	s.Says(s.waitingFor("HeldByPreDeleteHook"), last.Name)
 	s.patchPod(last, release)
-	equal(s, "nodes whose pod is kept", allNodes[:2], s.replaced(last).kept(before).nodes())
+	suite.Same(s, "nodes whose pod is kept", allNodes[:2], s.replaced(last).kept(before).nodes())
 	film.keptBudget(2, 3)
 
 	s.patch(`spec: {template: {spec: {nodeName: nowhere}}}`)
@@ -150,7 +151,7 @@ func TestPreDeleteHoldsADaemonPodWhichThenGoesEvenAfterARollback(t *testing.T) {
 func TestTheTemplateGenerationAnnotationBlocksNoRollout(t *testing.T) {
 	s := parallel(t).of(daemonSet)
 	before := s.start(`metadata: {annotations: {` + appsv1.DeprecatedTemplateGeneration + `: "4"}}`)
-	equal(s, "label", "4", before[0].Labels["pod-template-generation"])
+	suite.Same(s, "label", "4", before[0].Labels["pod-template-generation"])
 	s.setImage(newImage)
 	s.split(0, 3)
 	s.setImage(oldImage)
@@ -164,7 +165,7 @@ func TestAnUnfinishedResizeOfADaemonPodUsesTheBudget(t *testing.T) {
 	film := s.film()
 	s.setContainer("resources/requests/cpu", "20m")
 	s.podsWhere(3, func(pod *corev1.Pod) bool { return grantedCPU(pod) == "20m" })
-	equal(s, "containers", before.containers(), s.settled().containers())
+	suite.Same(s, "containers", before.containers(), s.settled().containers())
 	hash := s.daemonSet().Status.UpdateRevision
 	film.always("one resize at most is under way", func(frame pods) bool {
 		return len(frame.where(func(pod *corev1.Pod) bool { return pod.Labels[revisionLabel] == hash && grantedCPU(pod) != "20m" })) <= 1

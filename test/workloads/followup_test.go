@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/podedit"
+	"refit.dev/refit/test/suite"
 )
 
 func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
@@ -19,14 +20,14 @@ func TestAFollowUpWriteOutlastsAKubeletsStatusButNoOtherChange(t *testing.T) {
 	s.get(s.pods().names()[0], seen)
 	followUp := func(image string) error {
 		patch, err := podedit.Edit(func(pod *corev1.Pod, _ time.Time) { pod.Spec.Containers[0].Image = image }).FollowUp(seen, time.Now())
-		s.must(err)
+		s.Must(err)
 		return patch.Explain(seen, api.Patch(s.Context(), seen.DeepCopy(), client.RawPatch(patch.Type, patch.Body), client.DryRunAll))
 	}
 
 	reported := seen.DeepCopy()
 	reported.Status.Message = "news"
-	s.must(api.Status().Patch(s.Context(), reported, client.MergeFrom(seen)))
-	s.must(followUp("lab.test/app:2"))
+	s.Must(api.Status().Patch(s.Context(), reported, client.MergeFrom(seen)))
+	s.Must(followUp("lab.test/app:2"))
 	if err := followUp(" padded "); !apierrors.IsInvalid(err) {
 		t.Errorf("a refused image gave %v", err)
 	}
@@ -43,16 +44,16 @@ func TestAHolderOutlastsTheOpeningOfANewPodsGates(t *testing.T) {
 	write := func(render func(*corev1.Pod, time.Time) (*podedit.Patch, error)) error {
 		s.get(s.pods().names()[0], pod)
 		patch, err := render(pod, time.Now())
-		s.must(err)
+		s.Must(err)
 		return api.Status().Patch(s.Context(), pod, client.RawPatch(patch.Type, patch.Body))
 	}
 	hold := podedit.Edit(func(pod *corev1.Pod, now time.Time) {
 		podedit.Hold(pod, podedit.Holder{UserAgent: "Other", Key: "first"}, now)
 	})
-	s.eventually(func() error { return write(hold.Patch) })
-	s.must(write(podedit.FirstGates))
-	s.eventually(func() error {
+	s.Eventually(func() error { return write(hold.Patch) })
+	s.Must(write(podedit.FirstGates))
+	s.Eventually(func() error {
 		s.get(pod.Name, pod)
-		return differs("gate", corev1.ConditionFalse, podedit.Condition(pod, pub.KruisePodReady).Status)
+		return suite.Differs("gate", corev1.ConditionFalse, podedit.Condition(pod, pub.KruisePodReady).Status)
 	})
 }

@@ -11,7 +11,7 @@ func TestBothGatesOfANewPodAreSetByOneController(t *testing.T) {
 			for _, write := range refit.writesTo(s.namespace, "pods") {
 				if write.method == "PATCH" {
 					patches++
-					s.contains(string(write.body), "InPlaceUpdateReady", "KruisePodReady")
+					s.Says(string(write.body), "InPlaceUpdateReady", "KruisePodReady")
 				}
 			}
 			if patches == 0 {

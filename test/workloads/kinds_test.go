@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/api/apps/v1beta1"
 	"refit.dev/refit/internal/rollout"
 	"refit.dev/refit/internal/workload"
+	"refit.dev/refit/test/suite"
 )
 
 // kind has the version in which its manifests are written, unless they name another.
@@ -33,7 +34,7 @@ func (s *scene) of(wanted kind) *scene {
 	if s.kind = wanted; wanted == daemonSet {
 		// Left behind, they would all answer a later test's change to a node.
 		s.Cleanup(func() {
-			s.must(api.DeleteAllOf(context.WithoutCancel(s.Context()), &v1beta1.DaemonSet{}, client.InNamespace(s.namespace)))
+			s.Must(api.DeleteAllOf(context.WithoutCancel(s.Context()), &v1beta1.DaemonSet{}, client.InNamespace(s.namespace)))
 		})
 	}
 	return s
@@ -75,14 +76,14 @@ func (s *scene) summary() *summary {
 	object, set := s.manifest(inBeta), &summary{}
 	s.get(s.name, object)
 	encoded, err := object.MarshalJSON()
-	s.must(errors.Join(err, json.Unmarshal(encoded, set)))
+	s.Must(errors.Join(err, json.Unmarshal(encoded, set)))
 	return set
 }
 
 // reports waits until the status is for the present spec and passes check.
 func (s *scene) reports(check func(*summary) bool) (set *summary) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		if set = s.summary(); set.Status.ObservedGeneration != set.Generation || !check(set) {
 			return fmt.Errorf("generation %d has status %+v\npods: %v", set.Generation, set.Status, s.pods())
 		}
@@ -143,7 +144,7 @@ func (s *scene) goal() goal {
 // they should be and all available, and no others.
 func (s *scene) settled() (own pods) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		goal := s.goal()
 		own = s.pods().where(func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, goal.set) && !isFinished(pod) })
 		if !goal.reached || len(own) != int(goal.pods) || len(own.where(isAvailable)) != len(own) {
@@ -157,7 +158,7 @@ func (s *scene) settled() (own pods) {
 // settledAs is settled for a set whose pods' names are known.
 func (s *scene) settledAs(names ...string) pods {
 	s.Helper()
-	s.eventually(func() error { return differs("pods", names, s.pods().names()) })
+	s.Eventually(func() error { return suite.Differs("pods", names, s.pods().names()) })
 	return s.settled()
 }
 

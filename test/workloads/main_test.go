@@ -17,11 +17,9 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/internal/admission/certs"
-	"refit.dev/refit/internal/apischeme"
 	"refit.dev/refit/internal/features"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/sandbox"
@@ -47,15 +45,8 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func install(ctx context.Context) error {
-	scheme := apischeme.New()
-	err := operator.Install(ctx, cluster.Config())
-	if err != nil {
-		return err
-	}
-	config := cluster.Config()
-	config.WarningHandlerWithContext = rest.NoWarnings{}
-	if api, err = client.NewWithWatch(config, client.Options{Scheme: scheme}); err != nil {
+func install(ctx context.Context) (err error) {
+	if api, err = suite.Install(ctx, cluster); err != nil {
 		return err
 	}
 	skip := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: skipAdmission, Operator: metav1.LabelSelectorOpDoesNotExist}}}

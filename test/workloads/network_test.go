@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -69,7 +70,7 @@ func TestASetScalesAndReportsWhileItsPodWatchStalls(t *testing.T) {
 		s.podsWhere(replicas, isActive)
 	}
 	film.keptBudget(1, 5)
-	equal(s, "creations", 5, len(s.podCreations()))
+	suite.Same(s, "creations", 5, len(s.podCreations()))
 }
 
 func TestACreationWhoseAnswerIsLostMakesNoSurplusPod(t *testing.T) {
@@ -94,8 +95,8 @@ func TestACreationWhoseAnswerIsLostMakesNoSurplusPod(t *testing.T) {
 				})
 				resume()
 				s.settled()
-				equal(s, "answers lost", 0, network.answersToLose.Load())
-				equal(s, "pods that ever existed", 3, len(film.order(isActive)))
+				suite.Same(s, "answers lost", 0, network.answersToLose.Load())
+				suite.Same(s, "pods that ever existed", 3, len(film.order(isActive)))
 			})
 		}
 	}

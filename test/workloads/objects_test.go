@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -37,7 +38,7 @@ func (s *scene) refusedAt(err error) (fields []string) {
 
 func (s *scene) vanished(object client.Object) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		if err := api.Get(s.Context(), client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
 			return errors.Join(errors.New(object.GetName()+" still exists"), err)
 		}
@@ -58,7 +59,7 @@ func (s *scene) policy(kind, resource, operation, spec, binding string) (lift fu
 	}
 	lift = func() {
 		for _, object := range objects {
-			s.must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), object)))
+			s.Must(client.IgnoreNotFound(api.Delete(context.WithoutCancel(s.Context()), object)))
 		}
 	}
 	s.Cleanup(lift)
@@ -88,7 +89,7 @@ func (s *scene) claims() map[string]types.UID {
 
 func (s *scene) claimsAreThoseOf(owners pods) {
 	s.Helper()
-	s.eventually(func() error { return differs("claims", owners.names(), sortedKeys(s.claims())) })
+	s.Eventually(func() error { return suite.Differs("claims", owners.names(), sortedKeys(s.claims())) })
 }
 
 // revisions maps each revision's name to its number.
@@ -108,7 +109,7 @@ func (s *scene) split(old, updated int) pods {
 	s.Helper()
 	s.podsWhere(old, func(pod *corev1.Pod) bool { return imageOf(pod) == oldImage })
 	all := s.settled()
-	equal(s, "old and updated pods", []int{old, updated}, []int{len(all.running(oldImage)), len(all.running(newImage))})
+	suite.Same(s, "old and updated pods", []int{old, updated}, []int{len(all.running(oldImage)), len(all.running(newImage))})
 	return all
 }
 
@@ -119,18 +120,18 @@ func (s *scene) store(object *unstructured.Unstructured) {
 	object.SetNamespace(s.namespace)
 	object.SetUID("")
 	object.SetResourceVersion("")
-	s.must(api.Create(s.Context(), object))
+	s.Must(api.Create(s.Context(), object))
 	if status != nil {
 		object.Object["status"] = status
-		s.must(api.Status().Update(s.Context(), object))
+		s.Must(api.Status().Update(s.Context(), object))
 	}
 }
 
 // refusesPod waits until a policy against a pod of that name is in force.
 func (s *scene) refusesPod(name string) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		probe := &corev1.Pod{ObjectMeta: s.meta(name), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: oldImage}}}}
-		return differs("refused", true, api.Create(s.Context(), probe, client.DryRunAll) != nil)
+		return suite.Differs("refused", true, api.Create(s.Context(), probe, client.DryRunAll) != nil)
 	})
 }

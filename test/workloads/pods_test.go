@@ -137,7 +137,7 @@ func isAvailable(pod *corev1.Pod) bool {
 // podsWhere waits until exactly count pods pass the test.
 func (s *scene) podsWhere(count int, test func(*corev1.Pod) bool) (found pods) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		all := s.pods()
 		if found = all.where(test); len(found) != count {
 			return fmt.Errorf("%d pods pass, want %d, of:%v", len(found), count, all)
@@ -155,7 +155,7 @@ func (s *scene) gone(pod *corev1.Pod) {
 // patchPod merges fields into a pod's metadata.
 func (s *scene) patchPod(pod *corev1.Pod, fields string) {
 	s.Helper()
-	s.must(api.Patch(s.Context(), pod.DeepCopy(), client.RawPatch(types.MergePatchType, s.json(`metadata: {`+fields+`}`))))
+	s.Must(api.Patch(s.Context(), pod.DeepCopy(), client.RawPatch(types.MergePatchType, s.json(`metadata: {`+fields+`}`))))
 }
 
 func (s *scene) mark(pod *corev1.Pod) {
@@ -201,7 +201,7 @@ func (s *scene) film() *film {
 func (s *scene) watch(list client.ObjectList, version string) watch.Interface {
 	s.Helper()
 	changes, err := api.Watch(s.Context(), list, &client.ListOptions{Namespace: s.namespace, Raw: &metav1.ListOptions{ResourceVersion: version}})
-	s.must(err)
+	s.Must(err)
 	s.Cleanup(changes.Stop)
 	return changes
 }

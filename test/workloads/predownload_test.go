@@ -12,6 +12,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -27,9 +28,9 @@ var preDownloading = setup{gates: "PreDownloadImageForInPlaceUpdate=true,PreDown
 func (s *scene) decided(label string) *appsv1.ControllerRevision {
 	s.Helper()
 	revision, name := &appsv1.ControllerRevision{}, s.reports(func(*summary) bool { return true }).Status.UpdateRevision
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		s.get(s.name+"-"+strings.TrimPrefix(name, s.name+"-"), revision)
-		return differs(fmt.Sprint(label, " among ", revision.Labels), "true", revision.Labels[label])
+		return suite.Differs(fmt.Sprint(label, " among ", revision.Labels), "true", revision.Labels[label])
 	})
 	return revision
 }
@@ -60,26 +61,26 @@ func TestARolloutPullsItsChangedImagesAheadAndClearsUp(t *testing.T) {
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			s := startForPreDownload(t, kind, test.spec, `partition: 2, `+test.strategy)
-			equal(s, "jobs before a rollout", nil, s.pullJobs())
+			suite.Same(s, "jobs before a rollout", nil, s.pullJobs())
 			s.setImage(newImage)
 			revision, jobs := s.decided(createdLabel), s.pullJobs()
 			if len(jobs) != 1 {
 				s.Fatalf("want one job, got %+v", jobs)
 			}
 			job, all := jobs[0], s.settled()
-			equal(s, "name and image", []string{revision.Name + "-app", newImage}, []string{job.Name, job.Spec.Image})
-			equal(s, "controlled by the set", true, metav1.IsControlledBy(&job, s.summary()))
-			equal(s, "template label", "web", job.Labels["app"])
-			equal(s, "secrets", []string{"key"}, job.Spec.PullSecrets)
-			equal(s, "parallelism", "2", job.Spec.Parallelism.String())
-			equal(s, "back-off, timeout and time to live", []int32{1, 40, 600},
+			suite.Same(s, "name and image", []string{revision.Name + "-app", newImage}, []string{job.Name, job.Spec.Image})
+			suite.Same(s, "controlled by the set", true, metav1.IsControlledBy(&job, s.summary()))
+			suite.Same(s, "template label", "web", job.Labels["app"])
+			suite.Same(s, "secrets", []string{"key"}, job.Spec.PullSecrets)
+			suite.Same(s, "parallelism", "2", job.Spec.Parallelism.String())
+			suite.Same(s, "back-off, timeout and time to live", []int32{1, 40, 600},
 				[]int32{*job.Spec.PullPolicy.BackoffLimit, *job.Spec.PullPolicy.TimeoutSeconds, *job.Spec.CompletionPolicy.TTLSecondsAfterFinished})
-			equal(s, "sandbox annotations", map[string]string{"note": "kept"}, job.Spec.SandboxConfig.Annotations)
+			suite.Same(s, "sandbox annotations", map[string]string{"note": "kept"}, job.Spec.SandboxConfig.Annotations)
 			selector, err := metav1.LabelSelectorAsSelector(job.Spec.PodSelector)
-			s.must(err)
+			s.Must(err)
 			selected := all.where(func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
-			equal(s, "pods selected", all.running(oldImage).names(), selected.names())
-			equal(s, "old pods", 2, len(selected))
+			suite.Same(s, "pods selected", all.running(oldImage).names(), selected.names())
+			suite.Same(s, "old pods", 2, len(selected))
 			s.event("Normal", "CreatedImagePullJob", job.Name)
 
 			s.patch(inBeta + `spec: {updateStrategy: {rollingUpdate: {partition: 0}}}`)
@@ -112,7 +113,7 @@ func TestARolloutThatCannotGainFromAPreDownloadGetsNone(t *testing.T) {
 			}
 			s.setImage(newImage)
 			s.decided(ignoredLabel)
-			equal(s, "jobs", nil, s.pullJobs())
+			suite.Same(s, "jobs", nil, s.pullJobs())
 		})
 	}
 	t.Run("a DaemonSet under OnDelete", func(t *testing.T) {
@@ -120,6 +121,6 @@ func TestARolloutThatCannotGainFromAPreDownloadGetsNone(t *testing.T) {
 		s.patch(`spec: {updateStrategy: {type: OnDelete, rollingUpdate: null}}`)
 		s.setImage(newImage)
 		s.decided(ignoredLabel)
-		equal(s, "jobs", nil, s.pullJobs())
+		suite.Same(s, "jobs", nil, s.pullJobs())
 	})
 }

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -38,7 +37,7 @@ spec:
 
 // scene is a test with a namespace of its own, around one set.
 type scene struct {
-	*testing.T
+	suite.Test
 	namespace, name string
 	kind            kind
 }
@@ -54,57 +53,22 @@ func parallel(t *testing.T) *scene {
 // alone is for a test that needs another manager, or stops it.
 func alone(t *testing.T, wanted setup) *scene {
 	t.Helper()
-	s := &scene{T: t, namespace: sandboxtest.Namespace(t, cluster.Config()), name: "web", kind: cloneSet}
-	s.must(refit.use(t.Context(), wanted))
+	s := &scene{Test: suite.Test{TB: t}, namespace: sandboxtest.Namespace(t, cluster.Config()), name: "web", kind: cloneSet}
+	s.Must(refit.use(t.Context(), wanted))
 	return s
 }
 
 func (s *scene) restartManager() {
 	s.Helper()
-	s.must(refit.stop())
-	s.must(refit.use(s.Context(), refit.setup))
-}
-
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *scene) eventually(check func() error) {
-	s.Helper()
-	sandboxtest.Eventually(s, check)
-}
-
-func equal[T any](s *scene, what string, want, got T) {
-	s.Helper()
-	if err := differs(what, want, got); err != nil {
-		s.Error(err)
-	}
-}
-
-func differs[T any](what string, want, got T) error {
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		return fmt.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-	return nil
-}
-
-func (s *scene) contains(text string, phrases ...string) {
-	s.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			s.Errorf("%q is missing from:\n%s", phrase, text)
-		}
-	}
+	s.Must(refit.stop())
+	s.Must(refit.use(s.Context(), refit.setup))
 }
 
 // json reads the inside of a YAML flow mapping, which may be indented with tabs.
 func (s *scene) json(fields string) []byte {
 	s.Helper()
 	encoded, err := yaml.YAMLToJSON([]byte("{" + strings.ReplaceAll(fields, "\t", " ") + "}"))
-	s.must(err)
+	s.Must(err)
 	return encoded
 }
 
@@ -116,11 +80,11 @@ func (s *scene) meta(name string) metav1.ObjectMeta {
 func (s *scene) manifest(fields string) *unstructured.Unstructured {
 	s.Helper()
 	base, err := yaml.YAMLToJSON([]byte("apiVersion: " + s.kind.version + "\nkind: " + s.kind.name + baseManifest))
-	s.must(err)
+	s.Must(err)
 	merged, err := jsonpatch.MergePatch(base, s.json(fields))
-	s.must(err)
+	s.Must(err)
 	set := &unstructured.Unstructured{}
-	s.must(set.UnmarshalJSON(merged))
+	s.Must(set.UnmarshalJSON(merged))
 	set.SetNamespace(s.namespace)
 	set.SetName(s.name)
 	return set
@@ -128,7 +92,7 @@ func (s *scene) manifest(fields string) *unstructured.Unstructured {
 
 func (s *scene) create(fields string) {
 	s.Helper()
-	s.must(api.Create(s.Context(), s.manifest(fields)))
+	s.Must(api.Create(s.Context(), s.manifest(fields)))
 }
 
 // start creates the set and returns its pods once all are available.
@@ -142,9 +106,9 @@ func (s *scene) start(fields string) pods {
 func (s *scene) add(fields string) *unstructured.Unstructured {
 	s.Helper()
 	object := &unstructured.Unstructured{}
-	s.must(object.UnmarshalJSON(s.json(fields)))
+	s.Must(object.UnmarshalJSON(s.json(fields)))
 	object.SetNamespace(s.namespace)
-	s.must(api.Create(s.Context(), object))
+	s.Must(api.Create(s.Context(), object))
 	return object
 }
 
@@ -154,7 +118,7 @@ func (s *scene) tryPatch(fields string) error {
 
 func (s *scene) patch(fields string) {
 	s.Helper()
-	s.must(s.tryPatch(fields))
+	s.Must(s.tryPatch(fields))
 }
 
 func (s *scene) scale(replicas int) {
@@ -166,7 +130,7 @@ func (s *scene) scale(replicas int) {
 func (s *scene) setContainer(field, value string) {
 	s.Helper()
 	operation := s.json(`op: add, path: /spec/template/spec/containers/0/` + field + `, value: ` + value)
-	s.must(api.Patch(s.Context(), s.manifest(inBeta),
+	s.Must(api.Patch(s.Context(), s.manifest(inBeta),
 		client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, "[%s]", operation))))
 }
 
@@ -184,12 +148,12 @@ func (s *scene) brokenImage() string {
 
 func (s *scene) get(name string, into client.Object) {
 	s.Helper()
-	s.must(api.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, into))
+	s.Must(api.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, into))
 }
 
 func (s *scene) list(into client.ObjectList) {
 	s.Helper()
-	s.must(api.List(s.Context(), into, client.InNamespace(s.namespace)))
+	s.Must(api.List(s.Context(), into, client.InNamespace(s.namespace)))
 }
 
 func (s *scene) events() []corev1.Event {
@@ -200,19 +164,9 @@ func (s *scene) events() []corev1.Event {
 }
 
 // event waits for an event with the reason whose message has the phrase.
-func (s *scene) event(kind, reason, phrase string) (found corev1.Event) {
+func (s *scene) event(kind, reason, phrase string) corev1.Event {
 	s.Helper()
-	s.eventually(func() error {
-		var others []string
-		for _, found = range s.events() {
-			if found.Type == kind && found.Reason == reason && strings.Contains(found.Message, phrase) {
-				return nil
-			}
-			others = append(others, found.Reason+": "+found.Message)
-		}
-		return fmt.Errorf("no %s event %s with %q among %q", kind, reason, phrase, others)
-	})
-	return found
+	return suite.AwaitEvent(s, api, client.MatchingFields{"metadata.namespace": s.namespace, "type": kind, "reason": reason}, phrase)
 }
 
 func (s *scene) tryKubectl(input []byte, args ...string) (string, error) {
@@ -228,14 +182,14 @@ func (s *scene) tryKubectl(input []byte, args ...string) (string, error) {
 func (s *scene) kubectl(args ...string) string {
 	s.Helper()
 	output, err := s.tryKubectl(nil, args...)
-	s.must(err)
+	s.Must(err)
 	return output
 }
 
 func (s *scene) tryApply(fields string, flags ...string) (string, error) {
 	s.Helper()
 	manifest, err := s.manifest(fields).MarshalJSON()
-	s.must(err)
+	s.Must(err)
 	return s.tryKubectl(manifest, append([]string{"apply", "--filename", "-"}, flags...)...)
 }
 
@@ -243,6 +197,6 @@ func (s *scene) tryApply(fields string, flags ...string) (string, error) {
 func (s *scene) apply(fields string, flags ...string) string {
 	s.Helper()
 	output, err := s.tryApply(fields, flags...)
-	s.must(err)
+	s.Must(err)
 	return output
 }

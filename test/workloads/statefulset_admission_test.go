@@ -10,6 +10,7 @@ import (
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
+	"refit.dev/refit/test/suite"
 )
 
 // hasSpec compares a stored set's spec, in one version and without its selector and template, with fields.
@@ -20,8 +21,8 @@ func (s *scene) hasSpec(version, fields string) {
 	unstructured.RemoveNestedField(set.Object, "spec", "selector")
 	unstructured.RemoveNestedField(set.Object, "spec", "template")
 	spec, err := json.Marshal(set.Object["spec"])
-	s.must(err)
-	equal(s, "spec with "+version, string(s.json(fields)), string(spec))
+	s.Must(err)
+	suite.Same(s, "spec with "+version, string(s.json(fields)), string(spec))
 }
 
 func TestAStatefulSetGetsItsDefaultsInBothVersions(t *testing.T) {
@@ -30,13 +31,13 @@ func TestAStatefulSetGetsItsDefaultsInBothVersions(t *testing.T) {
 		updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0, maxUnavailable: 1, podUpdatePolicy: ReCreate, minReadySeconds: 0}}`
 	for _, test := range []struct{ name, version, spec string }{{"alpha", inAlpha, shared}, {"beta", inBeta, shared + `, ` + retaining("Retain", "Retain")}} {
 		s.name = test.name
-		equal(s, "output", "statefulset.apps.kruise.io/"+s.name+" created\n", s.apply(test.version))
+		suite.Same(s, "output", "statefulset.apps.kruise.io/"+s.name+" created\n", s.apply(test.version))
 		s.hasSpec(test.version, test.spec)
-		s.contains(string(s.statefulSet().Spec.Template.JSON), `"dnsPolicy":"ClusterFirst"`)
+		s.Says(string(s.statefulSet().Spec.Template.JSON), `"dnsPolicy":"ClusterFirst"`)
 		s.apply(test.version, "--server-side", "--force-conflicts")
 		s.patch(inBeta + `metadata: {labels: {by: beta}}`)
 		s.patch(inAlpha + `metadata: {labels: {by: alpha}}`)
-		equal(s, "generation", 1, s.statefulSet().Generation)
+		suite.Same(s, "generation", 1, s.statefulSet().Generation)
 	}
 }
 
@@ -51,17 +52,17 @@ func TestEveryFaultOfAStatefulSetIsNamedAtOnce(t *testing.T) {
 		"spec.updateStrategy.rollingUpdate.maxUnavailable", "spec.updateStrategy.rollingUpdate.minReadySeconds",
 		"spec.updateStrategy.rollingUpdate.partition", "spec.updateStrategy.rollingUpdate.unorderedUpdate",
 	}
-	equal(s, "fields in v1alpha1", want, s.refusedAt(api.Create(s.Context(), s.manifest(inAlpha+`spec: {`+faults+`}`))))
+	suite.Same(s, "fields in v1alpha1", want, s.refusedAt(api.Create(s.Context(), s.manifest(inAlpha+`spec: {`+faults+`}`))))
 	want = append(want, "spec.ordinals.start", "spec.persistentVolumeClaimRetentionPolicy.whenScaled", "spec.scaleStrategy.maxUnavailable",
 		"spec.reserveOrdinals[1]", "spec.reserveOrdinals[2]", "spec.reserveOrdinals[3]", "spec.reserveOrdinals[4]")
 	slices.Sort(want)
-	equal(s, "fields in v1beta1", want, s.refusedAt(api.Create(s.Context(), s.manifest(`spec: {`+faults+`, ordinals: {start: -1},
+	suite.Same(s, "fields in v1beta1", want, s.refusedAt(api.Create(s.Context(), s.manifest(`spec: {`+faults+`, ordinals: {start: -1},
 		reserveOrdinals: [1, "3", "5-4", -1, "a-b", "1-2"], scaleStrategy: {maxUnavailable: 0}, `+retaining("Keep", "Retain")+`}`))))
 }
 
 func TestAStatefulSetWithABadPodSpecIsAdmittedWithAWarning(t *testing.T) {
 	s := parallel(t).of(statefulSet)
-	s.contains(s.apply(`spec: {replicas: 0, template: {spec: {containers: [{name: app}]}}}`), "Warning: spec.template.spec.containers[0].image")
+	s.Says(s.apply(`spec: {replicas: 0, template: {spec: {containers: [{name: app}]}}}`), "Warning: spec.template.spec.containers[0].image")
 }
 
 func TestWritesThroughAlphaLoseNoBetaFieldOfAStatefulSet(t *testing.T) {
@@ -74,7 +75,7 @@ func TestWritesThroughAlphaLoseNoBetaFieldOfAStatefulSet(t *testing.T) {
 		func() { s.apply(inAlpha+`spec: {revisionHistoryLimit: 4}`, "--server-side", "--force-conflicts") },
 		func() { s.apply(inAlpha + `spec: {revisionHistoryLimit: 5}`) },
 		func() {
-			s.eventually(func() error {
+			s.Eventually(func() error {
 				alpha := &v1alpha1.StatefulSet{}
 				s.get(s.name, alpha)
 				alpha.Spec.RevisionHistoryLimit = new(int32(6))
@@ -82,7 +83,7 @@ func TestWritesThroughAlphaLoseNoBetaFieldOfAStatefulSet(t *testing.T) {
 			})
 		},
 		func() { // as kubectl replace does
-			s.eventually(func() error {
+			s.Eventually(func() error {
 				alpha := &v1alpha1.StatefulSet{}
 				s.get(s.name, alpha)
 				alpha.Annotations, alpha.Spec.RevisionHistoryLimit = nil, new(int32(7))
@@ -93,23 +94,23 @@ func TestWritesThroughAlphaLoseNoBetaFieldOfAStatefulSet(t *testing.T) {
 		generation := s.statefulSet().Generation
 		write()
 		stored := s.statefulSet()
-		equal(s, "generation", generation+1, stored.Generation)
-		equal(s, "fields", want, stored.Spec.StatefulSetExtensions)
-		equal(s, "annotation in v1beta1", "", stored.Annotations[pub.BetaFieldsAnnotation])
+		suite.Same(s, "generation", generation+1, stored.Generation)
+		suite.Same(s, "fields", want, stored.Spec.StatefulSetExtensions)
+		suite.Same(s, "annotation in v1beta1", "", stored.Annotations[pub.BetaFieldsAnnotation])
 	}
 	annotate := func(value string) []string {
 		return s.refusedAt(s.tryPatch(inAlpha + `metadata: {annotations: {` + pub.BetaFieldsAnnotation + `: '` + value + `'}}`))
 	}
-	equal(s, "fields", []string{"metadata.annotations[" + pub.BetaFieldsAnnotation + "]"}, annotate(`{not json`))
-	equal(s, "fields", []string{"spec.reserveOrdinals[0]"}, annotate(`{"reserveOrdinals": ["x"]}`))
+	suite.Same(s, "fields", []string{"metadata.annotations[" + pub.BetaFieldsAnnotation + "]"}, annotate(`{not json`))
+	suite.Same(s, "fields", []string{"spec.reserveOrdinals[0]"}, annotate(`{"reserveOrdinals": ["x"]}`))
 }
 
 func TestDeletionProtectionCoversStatefulSetsAndNotDaemonSets(t *testing.T) {
 	s := alone(t, setup{gates: "ResourcesDeletionProtection=true"}).of(daemonSet)
 	s.create(`metadata: {labels: {` + pub.DeleteProtectionLabel + `: Always}}`)
-	s.must(api.Delete(s.Context(), s.daemonSet()))
+	s.Must(api.Delete(s.Context(), s.daemonSet()))
 	s.of(statefulSet).create(`metadata: {labels: {` + pub.DeleteProtectionLabel + `: Cascading}}`)
-	s.contains(fmt.Sprint(api.Delete(s.Context(), s.statefulSet())), "forbidden by ResourcesProtectionDeletion")
+	s.Says(fmt.Sprint(api.Delete(s.Context(), s.statefulSet())), "forbidden by ResourcesProtectionDeletion")
 	s.scale(0)
-	s.must(api.Delete(s.Context(), s.statefulSet()))
+	s.Must(api.Delete(s.Context(), s.statefulSet()))
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 func (s *scene) claim(pod string) *corev1.PersistentVolumeClaim {
@@ -22,7 +23,7 @@ func (s *scene) claim(pod string) *corev1.PersistentVolumeClaim {
 // ownedBy waits until the claims of those pods, and no others, exist, with owners of these kinds.
 func (s *scene) ownedBy(want map[string]string) {
 	s.Helper()
-	s.eventually(func() error {
+	s.Eventually(func() error {
 		var list corev1.PersistentVolumeClaimList
 		s.list(&list)
 		got := map[string]string{}
@@ -33,7 +34,7 @@ func (s *scene) ownedBy(want map[string]string) {
 			}
 			got[strings.TrimPrefix(claim.Name, "data-")] = strings.Join(kinds, ",")
 		}
-		return differs("claims' owners", want, got)
+		return suite.Differs("claims' owners", want, got)
 	})
 }
 
@@ -60,15 +61,15 @@ func TestClaimsGoOnlyWhenTheRetentionPolicySaysSo(t *testing.T) {
 			s.replaced(before[1])
 			s.setImage(newImage)
 			s.split(0, 2)
-			equal(s, "claims after a specified delete and a recreation", claims, s.claims())
+			suite.Same(s, "claims after a specified delete and a recreation", claims, s.claims())
 			s.scale(1)
 			s.settledAs("web-0")
 			s.ownedBy(test.afterScaling)
-			s.must(api.Delete(s.Context(), s.statefulSet()))
+			s.Must(api.Delete(s.Context(), s.statefulSet()))
 			s.podsWhere(0, func(*corev1.Pod) bool { return true })
 			s.ownedBy(test.afterDelete)
 			for _, write := range refit.writesTo(s.namespace, "persistentvolumeclaims") {
-				equal(s, "the manager deletes a claim", false, write.method == http.MethodDelete)
+				suite.Same(s, "the manager deletes a claim", false, write.method == http.MethodDelete)
 			}
 		})
 	}
@@ -78,16 +79,16 @@ func TestANewRetentionPolicyWritesOnlyClaimsAndKeepsOtherOwners(t *testing.T) {
 	s := parallel(t).of(statefulSet)
 	s.start(`spec: {` + withClaim + `}`)
 	other := s.add(`apiVersion: v1, kind: ConfigMap, metadata: {name: backup}`)
-	s.must(api.Patch(s.Context(), s.claim("web-0"), client.RawPatch(types.MergePatchType,
+	s.Must(api.Patch(s.Context(), s.claim("web-0"), client.RawPatch(types.MergePatchType,
 		s.json(`metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: backup, uid: "`+string(other.GetUID())+`"}]}`))))
 	podWrites := len(refit.writesTo(s.namespace, "pods"))
 	s.patch(`spec: {` + retaining("Retain", "Delete") + `}`)
 	s.ownedBy(map[string]string{"web-0": "ConfigMap,StatefulSet"})
 	owner := s.claim("web-0").OwnerReferences[1]
-	equal(s, "controller and blockOwnerDeletion", []*bool{nil, nil}, []*bool{owner.Controller, owner.BlockOwnerDeletion})
+	suite.Same(s, "controller and blockOwnerDeletion", []*bool{nil, nil}, []*bool{owner.Controller, owner.BlockOwnerDeletion})
 	s.patch(`spec: {` + retaining("Retain", "Retain") + `}`)
 	s.ownedBy(map[string]string{"web-0": "ConfigMap"})
-	equal(s, "pod writes", podWrites, len(refit.writesTo(s.namespace, "pods")))
+	suite.Same(s, "pod writes", podWrites, len(refit.writesTo(s.namespace, "pods")))
 }
 
 func TestAChangeToRetainReachesTheClaimsOfScaledDownOrdinals(t *testing.T) {
@@ -108,21 +109,21 @@ func TestAPodThatIsWantedAgainGetsItsClaimBack(t *testing.T) {
 	s.scale(2)
 	s.settled()
 	s.ownedBy(map[string]string{"web-0": "", "web-1": ""})
-	s.must(api.Delete(s.Context(), before[1]))
+	s.Must(api.Delete(s.Context(), before[1]))
 	s.replaced(before[1])
-	equal(s, "claims", claims, s.claims())
+	suite.Same(s, "claims", claims, s.claims())
 }
 
 func TestATerminatingClaimDelaysOnlyItsOwnPod(t *testing.T) {
 	s := parallel(t).of(statefulSet)
 	stale := s.add(`apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-web-0, ` + finalizer + `},
 		spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
-	s.must(api.Delete(s.Context(), stale))
+	s.Must(api.Delete(s.Context(), stale))
 	s.create(`spec: {replicas: 3, ` + inParallel + `, ` + withClaim + `}`)
 	s.podsWhere(2, isAvailable)
-	s.contains(s.waitingFor("ClaimTerminating"), "web-0")
-	equal(s, "pods", []string{"web-1", "web-2"}, s.pods().names())
-	s.must(api.Patch(s.Context(), stale, client.RawPatch(types.MergePatchType, s.json(`metadata: {finalizers: null}`))))
+	s.Says(s.waitingFor("ClaimTerminating"), "web-0")
+	suite.Same(s, "pods", []string{"web-1", "web-2"}, s.pods().names())
+	s.Must(api.Patch(s.Context(), stale, client.RawPatch(types.MergePatchType, s.json(`metadata: {finalizers: null}`))))
 	s.claimsAreThoseOf(s.settled())
 }
 
@@ -131,11 +132,11 @@ func TestANewClaimTemplateArrivesWithTheNextPod(t *testing.T) {
 	s.start(`spec: {replicas: 2}`)
 	s.patch(`spec: {` + withClaim + `}`)
 	s.settled()
-	equal(s, "revisions", 1, len(s.revisions()))
+	suite.Same(s, "revisions", 1, len(s.revisions()))
 	s.setImage(newImage)
 	after := s.split(0, 2)
 	s.claimsAreThoseOf(after)
-	equal(s, "first volumes", []string{"data", "data"}, after.each(func(pod *corev1.Pod) string { return pod.Spec.Volumes[0].Name }))
+	suite.Same(s, "first volumes", []string{"data", "data"}, after.each(func(pod *corev1.Pod) string { return pod.Spec.Volumes[0].Name }))
 }
 
 // growing makes a storage class, and returns the spec of a set whose claims of that class follow their template.
@@ -150,8 +151,8 @@ func (s *scene) growing(expansion string) func(size string) string {
 
 func (s *scene) requests(want ...string) {
 	s.Helper()
-	s.eventually(func() error {
-		return differs("requests", want, []string{
+	s.Eventually(func() error {
+		return suite.Differs("requests", want, []string{
 			s.claim("web-0").Spec.Resources.Requests.Storage().String(), s.claim("web-1").Spec.Resources.Requests.Storage().String(),
 		})
 	})
@@ -160,7 +161,7 @@ func (s *scene) requests(want ...string) {
 // answerResize stands in for the storage driver.
 func (s *scene) answerResize(pod, status string) {
 	s.Helper()
-	s.must(api.Status().Patch(s.Context(), s.claim(pod), client.RawPatch(types.MergePatchType, s.json(`status: {`+status+`}`))))
+	s.Must(api.Status().Patch(s.Context(), s.claim(pod), client.RawPatch(types.MergePatchType, s.json(`status: {`+status+`}`))))
 }
 
 // These share one manager, and so run side by side within the test.
@@ -187,11 +188,11 @@ func claimsGrowInTurn(s *scene) {
 	s.patch(sized("2Gi"))
 	s.waitingFor("ClaimResizing")
 	s.requests("1Gi", "2Gi")
-	equal(s, "mark", "web", s.claim("web-1").Annotations["apps.kruise.io/owned-by-asts"])
+	suite.Same(s, "mark", "web", s.claim("web-1").Annotations["apps.kruise.io/owned-by-asts"])
 	s.event("Normal", "SuccessfulResize", "data-web-1")
 	counts := func(compatible, ready int32) {
-		s.eventually(func() error {
-			return differs("claims", []pub.VolumeClaimStatus{{VolumeClaimName: "data", CompatibleReplicas: compatible, CompatibleReadyReplicas: ready}},
+		s.Eventually(func() error {
+			return suite.Differs("claims", []pub.VolumeClaimStatus{{VolumeClaimName: "data", CompatibleReplicas: compatible, CompatibleReadyReplicas: ready}},
 				s.statefulSet().Status.VolumeClaims)
 		})
 	}
@@ -201,7 +202,7 @@ func claimsGrowInTurn(s *scene) {
 	s.answerResize("web-0", `capacity: {storage: 2Gi}`)
 	counts(2, 2)
 	s.patch(sized("1Gi"))
-	equal(s, "containers", before.containers(), s.settled().containers())
+	suite.Same(s, "containers", before.containers(), s.settled().containers())
 	s.requests("2Gi", "2Gi")
 }
 
@@ -213,7 +214,7 @@ func aRemountHoldsNoBudget(s *scene) {
 	s.answerResize("web-1", `conditions: [{type: FileSystemResizePending, status: "True"}]`)
 	s.event("Warning", "ClaimNeedsRemount", "data-web-1")
 	s.requests("2Gi", "2Gi")
-	equal(s, "containers", before.containers(), s.pods().containers())
+	suite.Same(s, "containers", before.containers(), s.pods().containers())
 }
 
 func aClassCannotExpand(s *scene) {
@@ -223,15 +224,15 @@ func aClassCannotExpand(s *scene) {
 	s.event("Warning", "FailedResize", "data-web-1")
 	s.kubectl("patch", "storageclass", s.namespace, "--patch", `{"allowVolumeExpansion": false}`)
 	err := s.tryPatch(sized("3Gi"))
-	equal(s, "fields", []string{"spec.volumeClaimTemplates[0].spec.resources"}, s.refusedAt(err))
-	s.contains(err.Error(), "does not support volume expansion")
+	suite.Same(s, "fields", []string{"spec.volumeClaimTemplates[0].spec.resources"}, s.refusedAt(err))
+	s.Says(err.Error(), "does not support volume expansion")
 }
 
 func theStartMovesThePods(s *scene) {
 	s.create(`spec: {replicas: 3, ordinals: {start: 5}, reserveOrdinals: [2, 6]}`)
 	before := s.settledAs("web-5", "web-7", "web-8")
 	s.patch(`spec: {ordinals: {start: 6}}`)
-	equal(s, "pods kept", []string{"web-7", "web-8"}, s.settledAs("web-7", "web-8", "web-9").kept(before).names())
+	suite.Same(s, "pods kept", []string{"web-7", "web-8"}, s.settledAs("web-7", "web-8", "web-9").kept(before).names())
 }
 
 func aStatefulPodIsResized(s *scene) {
@@ -240,8 +241,8 @@ func aStatefulPodIsResized(s *scene) {
 	film := s.film()
 	s.setContainer("resources/requests/cpu", "20m")
 	after := s.settled()
-	equal(s, "cpu", []string{"20m", "20m"}, after.each(grantedCPU))
-	equal(s, "containers", before.containers(), after.containers())
+	suite.Same(s, "cpu", []string{"20m", "20m"}, after.each(grantedCPU))
+	suite.Same(s, "containers", before.containers(), after.containers())
 	film.keptBudget(1, 2)
 }
 
@@ -252,7 +253,7 @@ func aClaimDoesNotMatch(s *scene) {
 	s.create(sized("1Gi"))
 	before := s.podsWhere(2, isAvailable)
 	s.setImage(newImage)
-	s.contains(s.waitingFor("ClaimMismatch"), "data-web-1")
+	s.Says(s.waitingFor("ClaimMismatch"), "data-web-1")
 	s.event("Warning", "FailedUpdatePVC", "data-web-1")
-	equal(s, "containers", before.containers(), s.pods().containers())
+	suite.Same(s, "containers", before.containers(), s.pods().containers())
 }

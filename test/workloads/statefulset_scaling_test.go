@@ -17,6 +17,7 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1alpha1"
 	"refit.dev/refit/api/apps/v1beta1"
+	"refit.dev/refit/test/suite"
 )
 
 const (
@@ -35,31 +36,31 @@ func TestAStatefulPodHasItsIdentityClaimsAndEvents(t *testing.T) {
 		spec: {volumes: [{name: scratch, emptyDir: {}}, {name: data, emptyDir: {}}]}}}`)[0]
 	set := s.statefulSet()
 	revision := set.Status.UpdateRevision
-	equal(s, "names", []string{"web-1", "web-", "web-1", "peers", "kept"},
+	suite.Same(s, "names", []string{"web-1", "web-", "web-1", "peers", "kept"},
 		[]string{pod.Name, pod.GenerateName, pod.Spec.Hostname, pod.Spec.Subdomain, pod.Annotations["note"]})
-	equal(s, "labels", map[string]string{
+	suite.Same(s, "labels", map[string]string{
 		"app": "web", appsv1.StatefulSetPodNameLabel: "web-1", appsv1.PodIndexLabel: "1", revisionLabel: revision, pub.LifecycleStateLabel: "Normal",
 	}, ownLabels(pod))
-	equal(s, "owners", []metav1.OwnerReference{*metav1.NewControllerRef(set, v1beta1.GroupVersion.WithKind("StatefulSet"))}, pod.OwnerReferences)
-	equal(s, "volumes", []corev1.Volume{
+	suite.Same(s, "owners", []metav1.OwnerReference{*metav1.NewControllerRef(set, v1beta1.GroupVersion.WithKind("StatefulSet"))}, pod.OwnerReferences)
+	suite.Same(s, "volumes", []corev1.Volume{
 		{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data-web-1"}}},
 		{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 	}, slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Projected != nil }))
-	equal(s, "the claim's labels", map[string]string{"app": "web", "tier": "disk"}, s.claim("web-1").Labels)
-	equal(s, "revisions", map[string]int64{revision: 1}, s.revisions())
-	s.eventually(func() error {
-		return differs("status", pub.StatefulSetStatus{
+	suite.Same(s, "the claim's labels", map[string]string{"app": "web", "tier": "disk"}, s.claim("web-1").Labels)
+	suite.Same(s, "revisions", map[string]int64{revision: 1}, s.revisions())
+	s.Eventually(func() error {
+		return suite.Differs("status", pub.StatefulSetStatus{
 			ObservedGeneration: 1, Replicas: 1, ReadyReplicas: 1, AvailableReplicas: 1, CurrentReplicas: 1, UpdatedReplicas: 1,
 			UpdatedReadyReplicas: 1, UpdatedAvailableReplicas: 1, CurrentRevision: revision, UpdateRevision: revision,
 			CollisionCount: new(int32(0)), LabelSelector: "app=web",
 			VolumeClaims: []pub.VolumeClaimStatus{{VolumeClaimName: "data", CompatibleReplicas: 1, CompatibleReadyReplicas: 1}},
 		}, s.statefulSet().Status)
 	})
-	equal(s, "source", "statefulset-controller", s.event("Normal", "SuccessfulCreate", "create Pod web-1 in StatefulSet web successful").Source.Component)
+	suite.Same(s, "source", "statefulset-controller", s.event("Normal", "SuccessfulCreate", "create Pod web-1 in StatefulSet web successful").Source.Component)
 	s.event("Normal", "SuccessfulCreate", "create Claim data-web-1 Pod web-1 in StatefulSet web success")
 
 	s.patchPod(pod, `labels: {`+appsv1.StatefulSetPodNameLabel+`: wrong, `+appsv1.PodIndexLabel+`: null}`)
-	s.eventually(func() error { return differs("repaired labels", pod.Labels, s.pods()[0].Labels) })
+	s.Eventually(func() error { return suite.Differs("repaired labels", pod.Labels, s.pods()[0].Labels) })
 	s.event("Normal", "SuccessfulUpdate", "web-1")
 	s.scale(0)
 	s.event("Normal", "SuccessfulDelete", "delete Pod web-1 in StatefulSet web successful")
@@ -73,8 +74,8 @@ func TestAStatefulSetScalesThroughItsSubresourceInBothVersions(t *testing.T) {
 	alpha := &v1alpha1.StatefulSet{ObjectMeta: s.meta(s.name)}
 	for _, set := range []client.Object{s.statefulSet(), alpha} {
 		var scale autoscalingv1.Scale
-		s.must(api.SubResource("scale").Get(s.Context(), set, &scale))
-		equal(s, "scale", autoscalingv1.ScaleStatus{Replicas: 3, Selector: "app=web"}, scale.Status)
+		s.Must(api.SubResource("scale").Get(s.Context(), set, &scale))
+		suite.Same(s, "scale", autoscalingv1.ScaleStatus{Replicas: 3, Selector: "app=web"}, scale.Status)
 	}
 	s.kubectl("scale", "statefulsets.v1alpha1.apps.kruise.io/web", "--replicas=2")
 	s.settledAs("web-0", "web-2")
@@ -86,15 +87,15 @@ func TestOrderedPodsComeAndGoOneAtATime(t *testing.T) {
 	cluster.Kubelets().SetUnready(s.namespace, "web-1", true)
 	s.create(`spec: {replicas: 4}`)
 	s.podsWhere(2, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
-	s.contains(s.waitingFor("PodNotReady"), "web-1")
-	equal(s, "pods", []string{"web-0", "web-1"}, s.pods().names())
+	s.Says(s.waitingFor("PodNotReady"), "web-1")
+	suite.Same(s, "pods", []string{"web-0", "web-1"}, s.pods().names())
 	cluster.Kubelets().SetUnready(s.namespace, "web-1", false)
 	s.settled()
 	film.frames() // Later it could not tell the end from the moment when web-0 ran alone.
 	s.scale(1)
 	s.settledAs("web-0")
-	equal(s, "created", []string{"web-0", "web-1", "web-2", "web-3"}, film.order(isActive).names())
-	equal(s, "deleted", []string{"web-3", "web-2", "web-1"}, film.order(isTerminating).names())
+	suite.Same(s, "created", []string{"web-0", "web-1", "web-2", "web-3"}, film.order(isActive).names())
+	suite.Same(s, "deleted", []string{"web-3", "web-2", "web-1"}, film.order(isTerminating).names())
 	film.always("one pod at most is on its way", func(frame pods) bool { return len(frame)-len(frame.where(isAvailable)) <= 1 })
 }
 
@@ -115,7 +116,7 @@ func TestAVastReservedRangeWorks(t *testing.T) {
 
 func TestTheStartOrdinalIsIgnoredWithoutItsGate(t *testing.T) {
 	s := parallel(t).of(statefulSet)
-	s.contains(s.apply(`spec: {ordinals: {start: 5}}`), "StatefulSetStartOrdinal")
+	s.Says(s.apply(`spec: {ordinals: {start: 5}}`), "StatefulSetStartOrdinal")
 	s.settledAs("web-0")
 }
 
@@ -133,8 +134,8 @@ func TestTheScaleLimitPacesAParallelSetAndStillReplacesFinishedPods(t *testing.T
 	before := s.start(`spec: {replicas: 4, ` + inParallel + `, scaleStrategy: {maxUnavailable: 1}}`)
 	film.always("one pod at most is unavailable", func(frame pods) bool { return len(frame)-len(frame.where(isAvailable)) <= 1 })
 	for i, phase := range []corev1.PodPhase{corev1.PodFailed, corev1.PodSucceeded} {
-		s.must(cluster.Kubelets().Finish(s.Context(), s.namespace, before[i].Name, phase))
-		equal(s, "pods", before.names(), s.replaced(before[i]).names())
+		s.Must(cluster.Kubelets().Finish(s.Context(), s.namespace, before[i].Name, phase))
+		suite.Same(s, "pods", before.names(), s.replaced(before[i]).names())
 	}
 }
 
@@ -142,16 +143,16 @@ func TestAPodThatWillNotFinishTerminatingHoldsUpOnlyTheRollout(t *testing.T) {
 	s := parallel(t).of(statefulSet)
 	before := s.start(`spec: {replicas: 4, ` + inParallel + `}`)
 	s.patchPod(before[1], finalizer)
-	s.must(api.Delete(s.Context(), before[1]))
+	s.Must(api.Delete(s.Context(), before[1]))
 	s.podsWhere(1, isFinished)
-	s.must(api.SubResource("eviction").Create(s.Context(), before[3], &policyv1.Eviction{}))
+	s.Must(api.SubResource("eviction").Create(s.Context(), before[3], &policyv1.Eviction{}))
 	s.gone(before[3])
 	s.podsWhere(3, isAvailable)
 	s.setImage(newImage)
-	s.contains(s.waitingFor("PodTerminating"), "web-1")
-	equal(s, "available old pods", []string{"web-0", "web-2", "web-3"}, s.pods().where(isAvailable).running(oldImage).names())
+	s.Says(s.waitingFor("PodTerminating"), "web-1")
+	suite.Same(s, "available old pods", []string{"web-0", "web-2", "web-3"}, s.pods().where(isAvailable).running(oldImage).names())
 	for _, write := range refit.writesTo(s.namespace, "pods/web-1") {
-		equal(s, "deletes the stuck pod", false, write.method == http.MethodDelete)
+		suite.Same(s, "deletes the stuck pod", false, write.method == http.MethodDelete)
 	}
 	s.patchPod(before[1], `finalizers: null`)
 	s.split(0, 4)
@@ -163,12 +164,12 @@ func TestARefusedOrdinalStopsNoOther(t *testing.T) {
 	s.refusesPod("web-1")
 	s.create(`spec: {replicas: 5, ` + inParallel + `, updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}`)
 	s.podsWhere(4, isAvailable)
-	s.contains(s.failing(pub.FailedCreatePod), "not in this namespace")
+	s.Says(s.failing(pub.FailedCreatePod), "not in this namespace")
 	s.event("Warning", "FailedCreate", "create Pod web-1 in StatefulSet web failed")
 	s.scale(4)
 	s.setImage(newImage)
-	s.eventually(func() error {
-		return differs("updated", []string{"web-0", "web-2", "web-3"}, s.pods().where(isAvailable).running(newImage).names())
+	s.Eventually(func() error {
+		return suite.Differs("updated", []string{"web-0", "web-2", "web-3"}, s.pods().where(isAvailable).running(newImage).names())
 	})
 	lift()
 	s.split(0, 4)
@@ -180,27 +181,27 @@ func TestAStatefulSetAdoptsOnlyOrphansOfItsNameAndReleasesStrays(t *testing.T) {
 	before := s.start(`spec: {replicas: 2, ` + inParallel + `}`)
 	revisions := s.revisions()
 	set := s.statefulSet()
-	s.must(api.Delete(s.Context(), set, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	s.Must(api.Delete(s.Context(), set, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 	s.vanished(set)
 	stranger := func(name string) {
 		s.add(`apiVersion: v1, kind: Pod, metadata: {name: ` + name + `, labels: {app: web}}, spec: {containers: [{name: app, image: "lab.test/app:1"}]}`)
 	}
 	stranger("web-x")
-	equal(s, "containers", before.containers(), s.start(`spec: {replicas: 2, `+inParallel+`}`).containers())
-	equal(s, "revisions", revisions, s.revisions())
+	suite.Same(s, "containers", before.containers(), s.start(`spec: {replicas: 2, `+inParallel+`}`).containers())
+	suite.Same(s, "revisions", revisions, s.revisions())
 
 	stranger("web-7") // It is adopted, and then one too many.
 	s.settledAs("web-0", "web-1", "web-x")
 	s.patchPod(before[1], `labels: {app: debugging}`)
 	orphans := s.podsWhere(2, func(pod *corev1.Pod) bool { return len(pod.OwnerReferences) == 0 })
-	equal(s, "pods without an owner", []string{"web-1", "web-x"}, orphans.names())
-	s.must(api.Delete(s.Context(), before[1]))
-	equal(s, "pods", before.names(), s.replaced(before[1]).names())
+	suite.Same(s, "pods without an owner", []string{"web-1", "web-x"}, orphans.names())
+	s.Must(api.Delete(s.Context(), before[1]))
+	suite.Same(s, "pods", before.names(), s.replaced(before[1]).names())
 }
 
 func TestAStatefulPodTurnsAvailableByItselfInAPausedSet(t *testing.T) {
 	s := parallel(t).of(statefulSet)
 	s.create(`spec: {` + inParallel + `, updateStrategy: {rollingUpdate: {paused: true, minReadySeconds: 2}}}`)
 	ready := podCondition(s.settled()[0], corev1.PodReady).LastTransitionTime
-	equal(s, "waited", true, time.Since(ready.Time) >= 2*time.Second)
+	suite.Same(s, "waited", true, time.Since(ready.Time) >= 2*time.Second)
 }

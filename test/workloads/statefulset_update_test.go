@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
+	"refit.dev/refit/test/suite"
 )
 
 // rolling is a parallel set that can be updated in place.
@@ -33,14 +34,14 @@ func TestAStatefulSetRollsFromTheTopUnderEachPolicy(t *testing.T) {
 				before := s.start(strings.Replace(rolling(3, `podUpdatePolicy: `+policy), "Parallel", management, 1))
 				film := s.film()
 				s.setImage(newImage)
-				equal(s, "pods kept", kept, len(s.split(0, 3).kept(before)))
-				equal(s, "order", []string{"web-2", "web-1", "web-0"}, film.order(isUpdated).names())
+				suite.Same(s, "pods kept", kept, len(s.split(0, 3).kept(before)))
+				suite.Same(s, "order", []string{"web-2", "web-1", "web-0"}, film.order(isUpdated).names())
 				film.keptBudget(2, 3)
 				status := s.statefulSet().Status
-				equal(s, "current revision", status.UpdateRevision, status.CurrentRevision)
-				equal(s, "current replicas", 3, status.CurrentReplicas)
+				suite.Same(s, "current revision", status.UpdateRevision, status.CurrentRevision)
+				suite.Same(s, "current replicas", 3, status.CurrentReplicas)
 				if kept > 0 {
-					s.contains(s.event("Normal", "SuccessfulUpdatePodInPlace", "web-0").Message, status.UpdateRevision)
+					s.Says(s.event("Normal", "SuccessfulUpdatePodInPlace", "web-0").Message, status.UpdateRevision)
 				}
 			})
 		}
@@ -52,14 +53,14 @@ func TestAStatefulPartitionCountsPodsAndOutlastsTheirLoss(t *testing.T) {
 	s.start(`spec: {replicas: 4, reserveOrdinals: ["0-4", 6], ` + inParallel + `, updateStrategy: {rollingUpdate: {partition: 2}}}`)
 	s.setImage(newImage)
 	before := s.split(2, 2)
-	equal(s, "updated", []string{"web-8", "web-9"}, before.running(newImage).names())
+	suite.Same(s, "updated", []string{"web-8", "web-9"}, before.running(newImage).names())
 
-	s.must(api.DeleteAllOf(s.Context(), &corev1.Pod{}, client.InNamespace(s.namespace), client.GracePeriodSeconds(0)))
-	equal(s, "updated after all were lost", []string{"web-8", "web-9"}, s.split(2, 2).running(newImage).names())
+	s.Must(api.DeleteAllOf(s.Context(), &corev1.Pod{}, client.InNamespace(s.namespace), client.GracePeriodSeconds(0)))
+	suite.Same(s, "updated after all were lost", []string{"web-8", "web-9"}, s.split(2, 2).running(newImage).names())
 	s.setRolling(`partition: 9`)
 	s.waitingFor("HeldByPartition")
 	status := s.statefulSet().Status
-	equal(s, "current and updated", []int32{2, 2}, []int32{status.CurrentReplicas, status.UpdatedReplicas})
+	suite.Same(s, "current and updated", []int32{2, 2}, []int32{status.CurrentReplicas, status.UpdatedReplicas})
 	s.setRolling(`partition: 0`)
 	s.split(0, 4)
 }
@@ -72,7 +73,7 @@ func TestAPausedStatefulSetScalesAndNothingElse(t *testing.T) {
 	s.scale(3)
 	s.podsWhere(3, isAvailable)
 	s.waitingFor("Paused")
-	equal(s, "pods kept", before.containers(), s.pods().running(oldImage).containers())
+	suite.Same(s, "pods kept", before.containers(), s.pods().running(oldImage).containers())
 	s.setRolling(`paused: false`)
 	s.split(0, 3)
 }
@@ -83,8 +84,8 @@ func TestAStatefulSetUnderOnDeleteUpdatesOnlyThePodsThatGo(t *testing.T) {
 	s.mark(before[1])
 	s.setImage(newImage)
 	s.waitingFor("OnDelete")
-	s.must(api.Delete(s.Context(), before[0]))
-	equal(s, "old pods", before[1:].identities(), s.split(1, 1).running(oldImage).identities())
+	s.Must(api.Delete(s.Context(), before[0]))
+	suite.Same(s, "old pods", before[1:].identities(), s.split(1, 1).running(oldImage).identities())
 }
 
 func TestAnUnorderedUpdateFollowsPriority(t *testing.T) {
@@ -97,7 +98,7 @@ func TestAnUnorderedUpdateFollowsPriority(t *testing.T) {
 	film := s.film()
 	s.setImage(newImage)
 	s.split(1, 3)
-	equal(s, "order", []string{"web-0", "web-2", "web-3"}, film.order(isUpdated).names())
+	suite.Same(s, "order", []string{"web-0", "web-2", "web-3"}, film.order(isUpdated).names())
 }
 
 func TestABrokenImageHaltsAParallelSetAndARollbackHealsIt(t *testing.T) {
@@ -106,9 +107,9 @@ func TestABrokenImageHaltsAParallelSetAndARollbackHealsIt(t *testing.T) {
 	film, broken := s.film(), s.brokenImage()
 	s.setImage(broken)
 	s.waitingFor("ContainerFailing")
-	equal(s, "broken", []string{"web-2", "web-3"}, s.podsWhere(2, func(pod *corev1.Pod) bool { return imageOf(pod) == broken }).names())
+	suite.Same(s, "broken", []string{"web-2", "web-3"}, s.podsWhere(2, func(pod *corev1.Pod) bool { return imageOf(pod) == broken }).names())
 	s.setImage(oldImage)
-	equal(s, "pods", before.identities(), s.split(4, 0).identities())
+	suite.Same(s, "pods", before.identities(), s.split(4, 0).identities())
 	film.keptBudget(2, 4)
 }
 
@@ -117,9 +118,9 @@ func TestInPlaceOnlySaysWhyAStatefulSetStalls(t *testing.T) {
 	before := s.start(rolling(1, `paused: true`))
 	s.setContainer("command", newCommand)
 	s.setRolling(`paused: false, podUpdatePolicy: InPlaceOnly`)
-	s.contains(s.waitingFor("CannotUpdateInPlace"), "web-0")
+	s.Says(s.waitingFor("CannotUpdateInPlace"), "web-0")
 	s.event("Warning", "FailedUpdatePodInPlace", "web-0")
-	equal(s, "containers", before.containers(), s.pods().containers())
+	suite.Same(s, "containers", before.containers(), s.pods().containers())
 }
 
 func TestLabelledStatefulPodsGoFromTheTopWithinTheBudget(t *testing.T) {
@@ -133,8 +134,8 @@ func TestLabelledStatefulPodsGoFromTheTopWithinTheBudget(t *testing.T) {
 	s.setImage(newImage)
 	s.setRolling(`paused: false`)
 	after := s.replaced(before[0])
-	equal(s, "order", []string{"web-4", "web-2", "web-0"}, film.order(isTerminating).names())
-	equal(s, "pods that the partition keeps old", before.names(), after.running(oldImage).names())
+	suite.Same(s, "order", []string{"web-4", "web-2", "web-0"}, film.order(isTerminating).names())
+	suite.Same(s, "pods that the partition keeps old", before.names(), after.running(oldImage).names())
 	film.keptBudget(4, 5)
 }
 
@@ -147,7 +148,7 @@ func TestAnUnavailableLabelledPodPassesABlockedOne(t *testing.T) {
 	s.gone(before[0])
 	s.podsWhere(3, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
 	s.waitingFor("MaxUnavailableReached")
-	equal(s, "pods kept", []string{"web-1", "web-2"}, s.pods().where(isActive).kept(before).names())
+	suite.Same(s, "pods kept", []string{"web-1", "web-2"}, s.pods().where(isActive).kept(before).names())
 	cluster.Kubelets().SetUnready(s.namespace, "web-0", false)
 	s.replaced(before[2])
 }
@@ -159,8 +160,8 @@ func TestALabelledPodThatTerminatesIsDeletedOnce(t *testing.T) {
 	s.mark(before[1])
 	s.waitingFor("PodTerminating")
 	s.noticed(before[0])
-	equal(s, "current replicas", 1, s.statefulSet().Status.CurrentReplicas)
-	equal(s, "events", 1, s.event("Normal", "SuccessfulDelete", "web-1").Count)
+	suite.Same(s, "current replicas", 1, s.statefulSet().Status.CurrentReplicas)
+	suite.Same(s, "events", 1, s.event("Normal", "SuccessfulDelete", "web-1").Count)
 	s.patchPod(before[1], `finalizers: null`)
 	s.replaced(before[1])
 }
@@ -173,7 +174,9 @@ func hooked(replicas int, hooks string) string {
 // held waits until that pod, and no other, is in the state.
 func (s *scene) held(state, name string) {
 	s.Helper()
-	s.eventually(func() error { return differs("pods in "+state, []string{name}, s.pods().where(inState(state)).names()) })
+	s.Eventually(func() error {
+		return suite.Differs("pods in "+state, []string{name}, s.pods().where(inState(state)).names())
+	})
 }
 
 func TestAnOrderedSetFinishesAnUpdateThatAHookHeld(t *testing.T) {
@@ -187,8 +190,8 @@ func TestAnOrderedSetFinishesAnUpdateThatAHookHeld(t *testing.T) {
 		s.held("Updated", pod.Name)
 		s.patchPod(pod, hold)
 	}
-	equal(s, "pods", before.identities(), s.split(0, 2).identities())
-	equal(s, "states", []string{"Normal", "PreparingUpdate", "Updating", "Updated", "Normal"}, film.story(before[0], stateOf))
+	suite.Same(s, "pods", before.identities(), s.split(0, 2).identities())
+	suite.Same(s, "states", []string{"Normal", "PreparingUpdate", "Updating", "Updated", "Normal"}, film.story(before[0], stateOf))
 	film.keptBudget(1, 2)
 }
 
@@ -199,7 +202,7 @@ func TestAnOrderedSetHoldsOnePodAtATimeForDeletion(t *testing.T) {
 	s.scale(1)
 	for _, pod := range slices.Backward(before[1:]) {
 		s.held("PreparingDelete", pod.Name)
-		s.contains(s.waitingFor("HeldByPreDeleteHook"), pod.Name)
+		s.Says(s.waitingFor("HeldByPreDeleteHook"), pod.Name)
 		s.patchPod(pod, release)
 	}
 	s.settledAs("web-0")
@@ -207,7 +210,7 @@ func TestAnOrderedSetHoldsOnePodAtATimeForDeletion(t *testing.T) {
 
 	s.mark(before[0])
 	s.waitingFor("HeldByPreDeleteHook")
-	equal(s, "current replicas, with the held pod", 1, s.statefulSet().Status.CurrentReplicas)
+	suite.Same(s, "current replicas, with the held pod", 1, s.statefulSet().Status.CurrentReplicas)
 	s.patchPod(before[0], release)
 	s.replaced(before[0])
 }
@@ -226,7 +229,7 @@ func TestAHeldStatefulPodReturnsUnlessItWasDrained(t *testing.T) {
 				s.patchPod(before[1], release)
 				s.gone(before[1])
 			}
-			equal(s, "the pod is kept", !drained, len(s.settled().kept(before)) == 2)
+			suite.Same(s, "the pod is kept", !drained, len(s.settled().kept(before)) == 2)
 		})
 	}
 }
@@ -237,7 +240,7 @@ func TestPreNormalHoldsBackTheNextOrdinal(t *testing.T) {
 	for count, name := range []string{"web-0", "web-1"} {
 		s.held("PreparingNormal", name)
 		s.waitingFor("HeldByPreNormalHook")
-		equal(s, "pods", count+1, len(s.pods()))
+		suite.Same(s, "pods", count+1, len(s.pods()))
 		s.patchPod(s.pods()[count], hold)
 	}
 	s.settled()

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"refit.dev/refit/test/suite"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -18,9 +19,9 @@ import (
 func (s *scene) inherited() map[string]*unstructured.Unstructured {
 	s.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", strings.ToLower(s.kind.name)+"-inherited.json"))
-	s.must(err)
+	s.Must(err)
 	var list unstructured.UnstructuredList
-	s.must(list.UnmarshalJSON(data))
+	s.Must(list.UnmarshalJSON(data))
 	objects := map[string]*unstructured.Unstructured{}
 	for i := range list.Items {
 		object := &list.Items[i]
@@ -36,11 +37,11 @@ func (s *scene) takeOver(objects map[string]*unstructured.Unstructured) pods {
 		s.add(`apiVersion: policy.kruise.io/v1beta1, kind: PodUnavailableBudget, metadata: {name: web},
 			spec: {maxUnavailable: 1, targetRef: {apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet, name: web}}`)
 	}
-	s.must(refit.stop())
+	s.Must(refit.stop())
 	cluster.Kubelets().Pause(s.namespace)
 	set := objects[s.kind.name+"/"+s.name]
 	set.SetLabels(map[string]string{skipAdmission: ""})
-	s.must(unstructured.SetNestedField(set.Object, int64(1), "status", "observedGeneration"))
+	s.Must(unstructured.SetNestedField(set.Object, int64(1), "status", "observedGeneration"))
 	s.store(set)
 	for _, object := range objects {
 		owners := object.GetOwnerReferences()
@@ -50,13 +51,13 @@ func (s *scene) takeOver(objects map[string]*unstructured.Unstructured) pods {
 		owners[0].UID = set.GetUID()
 		object.SetOwnerReferences(owners)
 		if node, found, _ := unstructured.NestedString(object.Object, "spec", "nodeName"); found {
-			s.must(unstructured.SetNestedField(object.Object, strings.Replace(node, "node", "node-", 1), "spec", "nodeName"))
+			s.Must(unstructured.SetNestedField(object.Object, strings.Replace(node, "node", "node-", 1), "spec", "nodeName"))
 		}
 		s.store(object)
 	}
 	before := s.pods()
 	cluster.Kubelets().Resume(s.namespace)
-	s.must(refit.use(s.Context(), setup{}))
+	s.Must(refit.use(s.Context(), setup{}))
 	s.patch(inBeta + `metadata: {labels: null}`)
 	return before
 }
@@ -80,24 +81,24 @@ func (s *scene) takesOver(manifest, revision string) {
 		// A runtime may report an image by its ID, which the simulated kubelet would take for another image.
 		if statuses, _, _ := unstructured.NestedSlice(object.Object, "status", "containerStatuses"); len(statuses) > 0 {
 			statuses[0].(map[string]any)["image"] = oldImage
-			s.must(unstructured.SetNestedSlice(object.Object, statuses, "status", "containerStatuses"))
+			s.Must(unstructured.SetNestedSlice(object.Object, statuses, "status", "containerStatuses"))
 		}
 	}
 	before := s.takeOver(objects)
 	for _, flags := range [][]string{{"--server-side", "--force-conflicts"}, {"--server-side=false"}} {
 		s.apply(manifest, flags...)
-		equal(s, "generation after applying with "+flags[0], 1, s.summary().Generation)
+		suite.Same(s, "generation after applying with "+flags[0], 1, s.summary().Generation)
 	}
 	s.patch(`spec: {revisionHistoryLimit: 9}`)
-	equal(s, "containers", firstContainers(before), firstContainers(s.settled()))
-	equal(s, "revisions", map[string]int64{revision: 1}, s.revisions())
+	suite.Same(s, "containers", firstContainers(before), firstContainers(s.settled()))
+	suite.Same(s, "revisions", map[string]int64{revision: 1}, s.revisions())
 	s.wroteNoPodOrRevision()
 
 	film := s.film()
 	s.setImage(newImage)
 	after := s.settled()
-	equal(s, "pods", before.identities(), after.identities())
-	equal(s, "images", []string{newImage, newImage}, after.each(func(pod *corev1.Pod) string { return pod.Status.ContainerStatuses[0].Image }))
+	suite.Same(s, "pods", before.identities(), after.identities())
+	suite.Same(s, "images", []string{newImage, newImage}, after.each(func(pod *corev1.Pod) string { return pod.Status.ContainerStatuses[0].Image }))
 	film.keptBudget(1, 2)
 }
 
@@ -124,30 +125,30 @@ func TestPodsAndRevisionsOfABuiltInSetAreAdoptedAsTheyRun(t *testing.T) {
 		t.Run(kind.name, func(t *testing.T) {
 			s := parallel(t).of(kind)
 			builtIn := s.manifest(`apiVersion: apps/v1, spec: {` + spec + `}`)
-			s.must(api.Create(s.Context(), builtIn))
+			s.Must(api.Create(s.Context(), builtIn))
 			before := s.podsWhere(3, isAvailable)
 			revisions, claims := s.revisions(), s.claims()
 			exported := s.manifest(``)
 			exported.SetAnnotations(builtIn.GetAnnotations())
 			for _, field := range []string{"replicas", "serviceName", "template", "volumeClaimTemplates"} {
 				if value, found, _ := unstructured.NestedFieldCopy(builtIn.Object, "spec", field); found {
-					s.must(unstructured.SetNestedField(exported.Object, value, "spec", field))
+					s.Must(unstructured.SetNestedField(exported.Object, value, "spec", field))
 				}
 			}
-			s.must(api.Delete(s.Context(), builtIn, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+			s.Must(api.Delete(s.Context(), builtIn, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 			s.vanished(builtIn)
 
-			s.must(api.Create(s.Context(), exported))
-			equal(s, "containers", before.containers(), s.settled().containers())
-			equal(s, "revisions", revisions, s.revisions())
-			s.eventually(func() error {
+			s.Must(api.Create(s.Context(), exported))
+			suite.Same(s, "containers", before.containers(), s.settled().containers())
+			suite.Same(s, "revisions", revisions, s.revisions())
+			s.Eventually(func() error {
 				var revision appsv1.ControllerRevision
 				s.get(sortedKeys(revisions)[0], &revision)
-				return differs("the revision is adopted", true, metav1.IsControlledBy(&revision, exported))
+				return suite.Differs("the revision is adopted", true, metav1.IsControlledBy(&revision, exported))
 			})
 			s.setImage(newImage)
 			s.split(0, 3)
-			equal(s, "claims", claims, s.claims())
+			suite.Same(s, "claims", claims, s.claims())
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/is"
+	"refit.dev/refit/internal/pod/target"
 )
 
 // maxOwners bounds the way up from a pod, as owner references may form a circle.
@@ -32,7 +33,7 @@ func (d *directory) count(ctx context.Context, b *policy.PodUnavailableBudget, a
 		return d.countTarget(ctx, targetOf(b.Spec.TargetRef), all)
 	}
 	c := census{pods: matching(compile(b.Spec.Selector), all)}
-	workloads := map[reference]workload{}
+	workloads := map[target.Ref]workload{}
 	for _, pod := range c.pods {
 		if err := d.addWorkload(ctx, workloads, metav1.GetControllerOfNoCopy(pod)); err != nil {
 			return c, err
@@ -45,12 +46,12 @@ func (d *directory) count(ctx context.Context, b *policy.PodUnavailableBudget, a
 	return c, nil
 }
 
-func (c *census) add(ref reference, w workload) {
+func (c *census) add(ref target.Ref, w workload) {
 	c.unwatched = c.unwatched || watchedKind(ref.GroupKind) == nil
 	switch {
 	case w.gone:
 	case w.replicas == nil:
-		c.unknown = append(c.unknown, ref.Kind+" "+ref.name)
+		c.unknown = append(c.unknown, ref.Kind+" "+ref.Name)
 	default:
 		c.total = int32(min(int64(c.total)+int64(max(0, *w.replicas)), math.MaxInt32))
 	}
@@ -67,16 +68,16 @@ func matching(selector labels.Selector, all []corev1.Pod) []*corev1.Pod {
 }
 
 // addWorkload lets a ReplicaSet stand for its Deployment.
-func (d *directory) addWorkload(ctx context.Context, workloads map[reference]workload, owner *metav1.OwnerReference) error {
+func (d *directory) addWorkload(ctx context.Context, workloads map[target.Ref]workload, owner *metav1.OwnerReference) error {
 	if owner == nil {
 		return nil
 	}
-	ref := ownerOf(owner)
+	ref := target.Owner(owner)
 	w, err := d.lookUp(ctx, ref)
 	switch {
 	case err != nil || !w.is(owner):
 		return err
-	case ref.GroupKind == replicaSetKind && w.controller != nil && ownerOf(w.controller).GroupKind == deploymentKind:
+	case ref.GroupKind == target.ReplicaSet && w.controller != nil && target.Owner(w.controller).GroupKind == target.Deployment:
 		return d.addWorkload(ctx, workloads, w.controller)
 	default:
 		workloads[ref] = w
@@ -91,15 +92,15 @@ func (w workload) is(owner *metav1.OwnerReference) bool {
 
 func (w workload) wantsNoPods() bool { return w.gone || w.replicas != nil && *w.replicas == 0 }
 
-func (d *directory) countTarget(ctx context.Context, target reference, all []corev1.Pod) (census, error) {
+func (d *directory) countTarget(ctx context.Context, root target.Ref, all []corev1.Pod) (census, error) {
 	var c census
-	w, err := d.lookUp(ctx, target)
-	if c.add(target, w); err != nil || w.wantsNoPods() {
+	w, err := d.lookUp(ctx, root)
+	if c.add(root, w); err != nil || w.wantsNoPods() {
 		return c, err
 	}
 	for i := range all {
 		if pod := &all[i]; is.Active(pod) {
-			if owned, err := d.descends(ctx, pod, target); err != nil {
+			if owned, err := d.descends(ctx, pod, root); err != nil {
 				return c, err
 			} else if owned {
 				c.pods = append(c.pods, pod)
@@ -113,21 +114,21 @@ func (d *directory) countTarget(ctx context.Context, target reference, all []cor
 }
 
 // descends follows the pod's controllers up through the kinds that Refit watches.
-func (d *directory) descends(ctx context.Context, pod *corev1.Pod, target reference) (bool, error) {
+func (d *directory) descends(ctx context.Context, pod *corev1.Pod, root target.Ref) (bool, error) {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	for range maxOwners {
 		if owner == nil {
 			break
 		}
-		ref := ownerOf(owner)
-		if ref != target && !mayOwn(target, ref) {
+		ref := target.Owner(owner)
+		if ref != root && !mayOwn(root, ref) {
 			break
 		}
 		w, err := d.lookUp(ctx, ref)
 		if err != nil || !w.is(owner) {
 			return false, err
 		}
-		if ref == target {
+		if ref == root {
 			return true, nil
 		}
 		owner = w.controller
@@ -136,11 +137,11 @@ func (d *directory) descends(ctx context.Context, pod *corev1.Pod, target refere
 }
 
 // mayOwn saves looking up owners that cannot lead to the target.
-func mayOwn(target, owned reference) bool {
-	if watchedKind(target.GroupKind) == nil {
+func mayOwn(root, owned target.Ref) bool {
+	if watchedKind(root.GroupKind) == nil {
 		return watchedKind(owned.GroupKind) != nil
 	}
-	return target.GroupKind == deploymentKind && owned.GroupKind == replicaSetKind
+	return root.GroupKind == target.Deployment && owned.GroupKind == target.ReplicaSet
 }
 
 // covers is for one pod, and leaves out the pods that only a scale selector finds.

@@ -25,6 +25,7 @@ import (
 
 	policy "refit.dev/refit/api/policy/v1beta1"
 	"refit.dev/refit/internal/is"
+	"refit.dev/refit/internal/pod/target"
 )
 
 // gatherDelay lets the events of many pods share one count.
@@ -123,8 +124,11 @@ func (c *counter) wakeForWorkload(kind schema.GroupKind) func(context.Context, c
 	return func(ctx context.Context, object client.Object, q queue) {
 		owner := metav1.GetControllerOfNoCopy(object)
 		c.wakeWhere(ctx, object.GetNamespace(), q, func(b *policy.PodUnavailableBudget) bool {
-			target := b.Spec.TargetRef
-			return target == nil || targetOf(target) == reference{kind, object.GetName()} || owner != nil && targetOf(target) == ownerOf(owner)
+			if b.Spec.TargetRef == nil {
+				return true
+			}
+			named := targetOf(b.Spec.TargetRef)
+			return named == target.Ref{GroupKind: kind, Name: object.GetName()} || owner != nil && named == target.Owner(owner)
 		})
 	}
 }

@@ -19,25 +19,12 @@ import (
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/api/apps/v1beta1"
 	policy "refit.dev/refit/api/policy/v1beta1"
+	"refit.dev/refit/internal/pod/target"
 	"refit.dev/refit/internal/settings"
 )
 
-// reference names a workload, in any version of its kind.
-type reference struct {
-	schema.GroupKind
-	name string
-}
-
-func refer(apiVersion, kind, name string) reference {
-	return reference{schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), name}
-}
-
-func targetOf(target *policy.TargetReference) reference {
-	return refer(target.APIVersion, target.Kind, target.Name)
-}
-
-func ownerOf(owner *metav1.OwnerReference) reference {
-	return refer(owner.APIVersion, owner.Kind, owner.Name)
+func targetOf(reference *policy.TargetReference) target.Ref {
+	return target.Of(pub.TargetReference(*reference))
 }
 
 // workload is what a budget needs to know of one.
@@ -52,25 +39,20 @@ type workload struct {
 	selector labels.Selector
 }
 
-var (
-	deploymentKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
-	replicaSetKind = schema.GroupKind{Group: appsv1.GroupName, Kind: "ReplicaSet"}
-)
-
 // watchedKind returns an empty object of a kind that is cached, or nil.
 func watchedKind(kind schema.GroupKind) client.Object {
 	switch kind {
-	case deploymentKind:
+	case target.Deployment:
 		return &appsv1.Deployment{}
-	case replicaSetKind:
+	case target.ReplicaSet:
 		return &appsv1.ReplicaSet{}
-	case schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}:
+	case target.StatefulSet:
 		return &appsv1.StatefulSet{}
 	case schema.GroupKind{Kind: "ReplicationController"}:
 		return &corev1.ReplicationController{}
-	case schema.GroupKind{Group: pub.Group, Kind: "CloneSet"}:
+	case target.CloneSet:
 		return &v1beta1.CloneSet{}
-	case schema.GroupKind{Group: pub.Group, Kind: "StatefulSet"}:
+	case target.AdvancedStatefulSet:
 		return &v1beta1.StatefulSet{}
 	default:
 		return nil
@@ -114,10 +96,10 @@ type directory struct {
 	namespace string
 	// watch is told of each cached kind that is read. Without it nothing is cached.
 	watch func(schema.GroupKind) error
-	found map[reference]workload
+	found map[target.Ref]workload
 }
 
-func (d *directory) lookUp(ctx context.Context, ref reference) (workload, error) {
+func (d *directory) lookUp(ctx context.Context, ref target.Ref) (workload, error) {
 	w, known := d.found[ref]
 	if known {
 		return w, nil
@@ -141,8 +123,8 @@ func (d *directory) lookUp(ctx context.Context, ref reference) (workload, error)
 }
 
 // readWatched believes only the API server that a workload is missing, since that lifts a guard.
-func (d *directory) readWatched(ctx context.Context, ref reference, object client.Object) (workload, error) {
-	key := client.ObjectKey{Namespace: d.namespace, Name: ref.name}
+func (d *directory) readWatched(ctx context.Context, ref target.Ref, object client.Object) (workload, error) {
+	key := client.ObjectKey{Namespace: d.namespace, Name: ref.Name}
 	if d.watch != nil {
 		err := d.Client.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
 		if client.IgnoreNotFound(err) != nil {
@@ -156,7 +138,7 @@ func (d *directory) readWatched(ctx context.Context, ref reference, object clien
 	return describe(object), err
 }
 
-func (d *directory) readOther(ctx context.Context, ref reference) (workload, error) {
+func (d *directory) readOther(ctx context.Context, ref target.Ref) (workload, error) {
 	// The version that a reference names may no longer be served.
 	mapping, err := d.Client.RESTMapper().RESTMapping(ref.GroupKind)
 	if err != nil {
@@ -166,7 +148,7 @@ func (d *directory) readOther(ctx context.Context, ref reference) (workload, err
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(mapping.GroupVersionKind)
 		object.SetNamespace(d.namespace)
-		object.SetName(ref.name)
+		object.SetName(ref.Name)
 		return object
 	}
 	var w workload
