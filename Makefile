@@ -6,14 +6,22 @@ export CGO_ENABLED ?= 0
 
 PROMTOOL ?= promtool
 
-.PHONY: test race fuzz lint check-monitoring generate check-generated bench bench-planners chaos
+.PHONY: test race repeat fuzz lint check-monitoring generate check-generated bench bench-planners chaos
+
+# The slowest start first, so that none is left to run alone at the end.
+PACKAGES ?= ./test/chart ./test/manager ./test/workloads ./...
 
 # The first run builds the sandbox's control plane, hence the long timeout.
 test:
-	go test -timeout 60m ./...
+	go test -timeout 60m $(PACKAGES)
 
 race:
-	CGO_ENABLED=1 go test -race -timeout 60m ./...
+	CGO_ENABLED=1 go test -race -timeout 60m $(PACKAGES)
+
+RUNS ?= 10
+
+repeat:
+	go test -count 1 -timeout 0 -exec '"$(CURDIR)/hack/repeat" $(RUNS)' $(PACKAGES)
 
 FUZZTIME ?= 2m
 

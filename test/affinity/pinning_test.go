@@ -241,3 +241,15 @@ func TestANodeNeverHasTwoAllocators(t *testing.T) {
 	n.awaitCondition("db", "False PinDiffers", "wanted 8-15, observed 0-15")
 	n.awaitNoState()
 }
+
+func TestAContainerThatEndsUnderItsPinOverlapsNoOne(t *testing.T) {
+	n := newNode(t)
+	n.ending = "web"
+	n.addPod("db", "2")
+	n.addPod("web", "500m")
+	n.addPolicy(static)
+	n.startAgent(gateOn)
+	n.awaitCondition("db", "True Pinned")
+	n.AwaitEvent("Pinned")
+	n.Must(suite.Differs("reports of an overlap", nil, n.Events(v1alpha1.ReasonOverlapped)))
+}

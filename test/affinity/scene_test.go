@@ -48,6 +48,8 @@ type node struct {
 	deaf     map[string]bool
 	openErr  error
 	requests []string
+	// ending is a container whose job goes away as it is pinned, and ended one whose job has gone.
+	ending, ended string
 }
 
 func newNode(t *testing.T) *node {
@@ -80,6 +82,9 @@ func (n *node) Affinity(container string) (cpus.Set, error) {
 	if n.openErr != nil {
 		return cpus.Set{}, n.openErr
 	}
+	if container == n.ended {
+		return cpus.Set{}, system.ErrNoJob
+	}
 	if set, pinned := n.jobs[container]; pinned {
 		return set, nil
 	}
@@ -89,6 +94,10 @@ func (n *node) Affinity(container string) (cpus.Set, error) {
 func (n *node) SetAffinity(container string, set cpus.Set) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if container == n.ending {
+		n.ended = container
+		return system.ErrNoJob
+	}
 	if n.openErr == nil && !n.deaf[container] {
 		n.jobs[container], n.moves = set, append(n.moves, container+" "+set.String())
 	}
