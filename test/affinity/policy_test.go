@@ -59,13 +59,10 @@ func TestARefusedPodIsReportedOrEvicted(t *testing.T) {
 	n.startAgent(gateOn)
 	n.addPod("fits", "8")
 	n.awaitCPUs("fits", "8-15")
-	n.addPod("kept", "7")
+	kept := n.addPod("kept", "7")
 	n.Add("apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: kept}, spec: {minAvailable: 1, selector: {matchLabels: {kept: 'yes'}}}")
-	kept := &corev1.Pod{}
-	n.Get("kept", kept)
 	n.Patch(kept, "metadata: {labels: {kept: 'yes'}}")
-	kept.Status.Phase, kept.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
-	n.Must(n.API.Status().Patch(t.Context(), kept, client.Merge))
+	n.report(kept, `{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}`)
 	n.awaitCondition("kept", "False InsufficientCPUs")
 	wide := n.addPod("wide", "9")
 	n.awaitCondition("wide", "False InsufficientCPUs", "wanted 0-7, observed 0-7")
