@@ -135,7 +135,7 @@ func (w *wiring) build(cluster *rest.Config) error {
 		if err != nil {
 			return err
 		}
-		w.fence.Interface, w.fence.validFor = lease, w.LeaderElection.RenewDeadline
+		w.fence.Interface, w.fence.validFor, w.fence.lasts = lease, w.LeaderElection.RenewDeadline, w.LeaderElection.LeaseDuration
 		w.lease, cluster = &w.fence, rest.CopyConfig(cluster)
 		cluster.Wrap(w.fence.wrap)
 	}

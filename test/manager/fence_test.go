@@ -3,6 +3,8 @@ package manager_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -14,11 +16,13 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/refit/api/apps/pub"
 	"refit.dev/refit/internal/manager"
 	"refit.dev/refit/internal/podedit"
 	"refit.dev/refit/internal/sandbox/sandboxtest"
+	"refit.dev/refit/test/suite"
 	"refit.dev/refit/test/wire"
 )
 
@@ -74,4 +78,64 @@ func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 
 	edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) { c.Labels = map[string]string{"wakes": "the-leader"} })
 	sandboxtest.Eventually(t, func() error { return refused("pod webhooks") })
+}
+
+// A freeze can strike a write that has passed the fence, and the write can then outlive the Lease.
+func TestAWriteThatOutlivesTheLeaseIsNotApplied(t *testing.T) {
+	const leaseDuration = 4 * time.Second
+	for name, send := range map[string]func(http.RoundTripper, *http.Request) error{
+		"frozen before the headers": func(next http.RoundTripper, request *http.Request) error {
+			<-time.After(leaseDuration)
+			return suite.Lacks(answer(next, request), "has not been renewed in time")
+		},
+		"frozen before the body": func(next http.RoundTripper, request *http.Request) error {
+			body, err := io.ReadAll(request.Body)
+			late, thaw := io.Pipe()
+			request = request.Clone(request.Context())
+			request.Body, request.GetBody = late, nil
+			time.AfterFunc(leaseDuration, func() {
+				_, err := thaw.Write(body)
+				thaw.CloseWithError(err)
+			})
+			return errors.Join(err, suite.Lacks(answer(next, request), "504"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reinstall(t)
+			namespace := sandboxtest.Namespace(t, cluster.Config())
+			var frozen atomic.Bool
+			sent := make(chan error, 1)
+			config := cluster.Config()
+			config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+				return wire.Func(func(request *http.Request) (*http.Response, error) {
+					if strings.Contains(request.URL.Path, namespace+"/pods/") && request.Method == http.MethodPatch && !frozen.Swap(true) {
+						sent <- send(next, request)
+					}
+					if frozen.Load() {
+						<-t.Context().Done()
+						return nil, t.Context().Err()
+					}
+					return next.RoundTrip(request)
+				})
+			})
+			launch(t, config, func(o *manager.Options) {
+				election := &o.LeaderElection
+				election.ID, election.LeaseDuration, election.RenewDeadline, election.RetryPeriod = namespace, leaseDuration, 3*time.Second, 200*time.Millisecond
+			})
+			pod := gatedPod(t, namespace)
+			suite.Test{TB: t}.Await("the write has ended", func() bool { return len(sent) > 0 })
+			must(t, <-sent)
+			must(t, suite.Differs("the gate", "", podedit.Condition(read(t, pod), pub.KruisePodReady).Status))
+			must(t, api.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
+		})
+	}
+}
+
+// answer is the status, or why there is none.
+func answer(next http.RoundTripper, request *http.Request) string {
+	response, err := next.RoundTrip(request)
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprint(response.Status, response.Body.Close())
 }
