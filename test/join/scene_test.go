@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -23,7 +25,6 @@ import (
 	"refit.dev/refit/internal/node"
 	"refit.dev/refit/internal/node/discovery"
 	"refit.dev/refit/internal/node/host"
-	"refit.dev/refit/internal/sandbox"
 	"refit.dev/refit/test/lab/standin"
 )
 
@@ -43,6 +44,22 @@ type scene struct {
 
 type killed struct{}
 
+var portsTaken atomic.Int32
+
+// unusedPort is below those that the system gives to connections, so it stays free until the join checks it.
+func unusedPort(t *testing.T) int {
+	const first, count = 20000, 10000
+	for range count {
+		port := first + int(portsTaken.Add(1))%count
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			must(t, listener.Close())
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return 0
+}
+
 func newScene(t *testing.T) *scene { return sceneAt(t, "127.0.0.1:0") }
 
 func sceneAt(t *testing.T, address string) *scene {
@@ -50,10 +67,7 @@ func sceneAt(t *testing.T, address string) *scene {
 	// A socket's path has about 100 bytes, and t.TempDir holds the test's name.
 	sockets, err := os.MkdirTemp("", "join")
 	must(t, err)
-	port, err := sandbox.FreePort()
-	must(t, err)
-	healthz, err := sandbox.FreePort()
-	must(t, err)
+	port, healthz := unusedPort(t), unusedPort(t)
 	root, hostname := t.TempDir(), "WIN-"+rand.Text()[:10]
 	layout := host.Layout{
 		OS: "windows", Arch: "amd64", Root: root, Programs: filepath.Join(root, "k"), Temp: filepath.Join(root, "Temp"), RuntimeEndpoint: "unix://" + sockets + "/cri",
