@@ -26,15 +26,39 @@ import (
 	"refit.dev/refit/test/wire"
 )
 
+// A stall holds requests until it ends, and then fails them.
+type stall struct {
+	context.Context
+	cancel context.CancelFunc
+}
+
+func newStall(t *testing.T) stall {
+	ctx, cancel := context.WithCancel(t.Context())
+	return stall{ctx, cancel}
+}
+
+func (s stall) hold() (*http.Response, error) {
+	<-s.Done()
+	return nil, s.Err()
+}
+
+// end lets the manager lose its election before the test stops it. Both at once race inside controller-runtime.
+func (s stall) end(t *testing.T, wait func() error) {
+	t.Helper()
+	s.cancel()
+	suite.Test{TB: t}.Refused(wait(), "leader election lost")
+}
+
 // The election is stuck in a request, so the controllers run on as those of a process that has just been thawed.
 func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 	reinstall(t)
 	var stuck atomic.Bool
+	stalled := newStall(t)
 	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return wire.Func(func(request *http.Request) (*http.Response, error) {
 			if stuck.Load() && strings.Contains(request.URL.Path, "/leases/") {
-				<-t.Context().Done()
+				return stalled.hold()
 			}
 			return next.RoundTrip(request)
 		})
@@ -52,7 +76,7 @@ func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 	t.Cleanup(func() {
 		must(t, api.Delete(context.Background(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "kruise-manager"}}))
 	})
-	launch(t, config, func(o *manager.Options) {
+	_, wait := launch(t, config, func(o *manager.Options) {
 		o.LeaderElection.RenewDeadline, o.LeaderElection.RetryPeriod = 2*time.Second, 200*time.Millisecond
 		o.Logger = funcr.New(func(_, line string) {
 			mu.Lock()
@@ -78,6 +102,7 @@ func TestALeaderWithAStaleLeaseWritesNothing(t *testing.T) {
 
 	edit(t, mutating, func(c *admissionv1.MutatingWebhookConfiguration) { c.Labels = map[string]string{"wakes": "the-leader"} })
 	sandboxtest.Eventually(t, func() error { return refused("pod webhooks") })
+	stalled.end(t, wait)
 }
 
 // A freeze can strike a write that has passed the fence, and the write can then outlive the Lease.
@@ -104,6 +129,7 @@ func TestAWriteThatOutlivesTheLeaseIsNotApplied(t *testing.T) {
 			reinstall(t)
 			namespace := sandboxtest.Namespace(t, cluster.Config())
 			var frozen atomic.Bool
+			stalled := newStall(t)
 			sent := make(chan error, 1)
 			config := cluster.Config()
 			config.Wrap(func(next http.RoundTripper) http.RoundTripper {
@@ -112,13 +138,12 @@ func TestAWriteThatOutlivesTheLeaseIsNotApplied(t *testing.T) {
 						sent <- send(next, request)
 					}
 					if frozen.Load() {
-						<-t.Context().Done()
-						return nil, t.Context().Err()
+						return stalled.hold()
 					}
 					return next.RoundTrip(request)
 				})
 			})
-			launch(t, config, func(o *manager.Options) {
+			_, wait := launch(t, config, func(o *manager.Options) {
 				election := &o.LeaderElection
 				election.ID, election.LeaseDuration, election.RenewDeadline, election.RetryPeriod = namespace, leaseDuration, 3*time.Second, 200*time.Millisecond
 			})
@@ -126,6 +151,7 @@ func TestAWriteThatOutlivesTheLeaseIsNotApplied(t *testing.T) {
 			suite.Test{TB: t}.Await("the write has ended", func() bool { return len(sent) > 0 })
 			must(t, <-sent)
 			must(t, suite.Differs("the gate", "", podedit.Condition(read(t, pod), pub.KruisePodReady).Status))
+			stalled.end(t, wait)
 			must(t, api.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
 		})
 	}
